@@ -8,33 +8,34 @@ import type { Truth } from "./traffic.js";
 
 export const CRM_SECRET = `whsec_${Buffer.alloc(32, 1).toString("base64")}`;
 
+/** What a receiver has folded, and how many of those calls have yet to settle. */
+export interface Totals extends Truth {
+  readonly unsettled?: number;
+}
+
 /** A running receiver of webhooks. */
 export interface Contender {
   readonly url: string;
-  /** Its totals, or nothing while it has work in hand. */
-  totals(): Promise<Truth | undefined>;
+  totals(): Promise<Totals>;
   stop(): Promise<void>;
 }
 
 export type Ringhook = Contender & { readonly service: ServiceProcess };
 
-/**
- * The built service, with default settings but one. Calls settle after 0.1 s, not 5 s: the work is
- * the same, and the run does not end with five idle seconds.
- */
+/** The built service, with default settings. */
 export async function startRinghook(settings: Record<string, unknown> = {}): Promise<Ringhook> {
-  const service = await new ServiceProcess().configure({
-    country: "RU",
-    calls: { settle: "100ms" },
-    ...settings,
-  });
+  const service = await new ServiceProcess().configure({ country: "RU", calls: {}, ...settings });
   await service.start();
   return {
     service,
     url: service.url,
     async totals() {
       const { waiting, totals } = await service.get("/api/status");
-      return waiting.events + waiting.calls === 0 ? totals : undefined;
+      return {
+        events: totals.events - waiting.events,
+        calls: totals.calls,
+        unsettled: waiting.calls,
+      };
     },
     stop: () => service.dispose(),
   };

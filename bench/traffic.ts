@@ -42,6 +42,14 @@ export class Callers {
     this.#missed = missed;
   }
 
+  /** The same callers, for a copy of their journal. */
+  copy(): Callers {
+    const copy = new Callers({ clients: this.#clients, missed: this.#missed });
+    copy.#clock = this.#clock;
+    for (const client of this.owed) copy.owed.add(client);
+    return copy;
+  }
+
   next(calls: number): Traffic {
     const requests: Buffer[] = [];
     const ends: object[] = [];
@@ -79,6 +87,22 @@ export class Callers {
     return [
       { id: randomUUID(), type: "call_started", ...shared, occurred_at: at(0) },
       { id: randomUUID(), type, ...shared, occurred_at: at(10 + duration), duration },
+    ];
+  }
+}
+
+/** The same events under a type that no call uses: what storing alone costs. */
+export class NoCallers extends Callers {
+  override next(calls: number): Traffic {
+    return { ...super.next(calls), calls: 0 };
+  }
+
+  override call(): [object, object] {
+    const [start, end] = super.call();
+    this.owed.clear();
+    return [
+      { ...start, type: "call_parked" },
+      { ...end, type: "call_parked" },
     ];
   }
 }

@@ -34,6 +34,7 @@ async function deliver(concurrency: number): Promise<number> {
 
   const url = `http://127.0.0.1:${(crm.address() as AddressInfo).port}/`;
   const ringhook = await startRinghook({
+    calls: { settle: "100ms" },
     crm: { type: "http", url, secret: CRM_SECRET, concurrency },
   });
   try {

@@ -22,15 +22,16 @@ const DIALECTS = [
   "zoomLive",
 ] as const;
 const PATH = "/webhooks/pbx";
-const EVENTS = 20_000;
+/** The same for all: some vendors' calls would otherwise wait a minute. */
+const SETTLE = "1s";
+let nextId = 1_000_000;
 
 /** Whole calls as the vendor reports them, 30% of them missed. Each request is one event. */
-function trafficOf(fake: FakePbx, firstId: number, events: number): Traffic {
+function trafficOf(fake: FakePbx, calls: number): Traffic {
   const requests: Buffer[] = [];
-  let calls = 0;
-  for (; requests.length < events; calls++) {
+  for (let count = 0; count < calls; count++) {
     const story = storyOf(Math.random() < 0.3 ? "a missed call" : "an answered call", {
-      id: String(firstId + calls),
+      id: String(nextId++),
       client: `+7916${randomInt(1_000_000, 1_020_000)}`,
     });
     for (const message of fake.tell(story)) {
@@ -48,14 +49,11 @@ function trafficOf(fake: FakePbx, firstId: number, events: number): Traffic {
 async function measureDialect(fake: FakePbx): Promise<Run> {
   const ringhook = await startRinghook({
     public_url: PUBLIC_URL,
+    calls: { settle: SETTLE },
     sources: { pbx: { ...fake.settings, api_url: await startAbsentApi() } },
   });
-  try {
-    await measure(ringhook, trafficOf(fake, 1_000_000, EVENTS / 5));
-    return await measure(ringhook, trafficOf(fake, 2_000_000, EVENTS));
-  } finally {
-    await ringhook.stop();
-  }
+  const callers = { next: (calls: number): Traffic => trafficOf(fake, calls) };
+  return measure(ringhook, callers, { seconds: 2 }).finally(ringhook.stop);
 }
 
 export async function run(): Promise<void> {

@@ -1,7 +1,7 @@
 import { makeFolder, removeFolder } from "../../test/support/machine.js";
 import { startRinghook } from "../contenders.js";
 import { fill } from "../fill.js";
-import { measure, measureFresh, type Run, withWarm } from "../measure.js";
+import { measureOnce, type Run } from "../measure.js";
 import { interleave, showRates } from "../report.js";
 import { Callers } from "../traffic.js";
 
@@ -16,14 +16,11 @@ export async function run(): Promise<void> {
   ): Promise<() => Promise<Run>> => {
     const database = `${folder}/${name}.db`;
     await fill(database, callers, calls);
-    return () =>
-      withWarm(startRinghook({ database }), { callers }, (ringhook) =>
-        measure(ringhook, callers.next(25_000)),
-      );
+    return () => measureOnce(startRinghook({ database }), { callers });
   };
   try {
     const runs = await interleave({
-      empty: () => measureFresh(startRinghook()),
+      empty: () => measureOnce(startRinghook()),
       "a million events": await filled("million", new Callers({ clients: 200_000 }), 500_000),
       "one client with 100,000 calls": await filled("one", new Callers({ clients: 1 }), 100_000),
       "one client with 100,000 calls, all missed": await filled(

@@ -1,16 +1,15 @@
 import { startPeer } from "../contenders.js";
-import { measureFresh } from "../measure.js";
+import { measureOnce } from "../measure.js";
 import { interleave, showRates } from "../report.js";
 
 export const title = "The links against the same checks written by hand, at 64 connections";
 
-/** Enough for about two seconds each. */
-const CALLS = { "node:http": 25_000, Express: 10_000, Fastify: 25_000, Hono: 8000, Fetch: 8000 };
+const FRAMEWORKS = ["node:http", "Express", "Fastify", "Hono", "Fetch"];
 
 export async function run(): Promise<void> {
-  for (const [name, calls] of Object.entries(CALLS)) {
+  for (const name of FRAMEWORKS) {
     const measure = (style: string) => () =>
-      measureFresh(startPeer("middleware", `${name} ${style}`), { calls });
+      measureOnce(startPeer("middleware", `${name} ${style}`), { seconds: 2 });
     const runs = await interleave({
       [`${name}, by hand`]: measure("by-hand"),
       [`${name}, ringhook`]: measure("chained"),

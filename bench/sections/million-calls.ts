@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { copyFileSync, rmSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { freePort, makeFolder, removeFolder } from "../../test/support/machine.js";
 import { startPostgres } from "../../test/support/postgres.js";
@@ -8,7 +9,7 @@ import { CLI, type ServiceProcess } from "../../test/support/service.js";
 import { CRM_SECRET, startRinghook } from "../contenders.js";
 import { fill } from "../fill.js";
 import { sendAll } from "../load.js";
-import { measure, type Run, residentMegabytes, withWarm } from "../measure.js";
+import { measure, type Run, residentMegabytes, withContender } from "../measure.js";
 import { interleave, percentile, show, showRates } from "../report.js";
 import { Callers } from "../traffic.js";
 
@@ -27,6 +28,7 @@ export async function run(): Promise<void> {
     await withService({ database }, async (service) => {
       await timeReports("SQLite", service);
       await timeExport(service, callers);
+      await service.idle();
       await service.stop();
       await timeCommand("ringhook move", service, ["move", "--yes", "--to", moved]);
     });
@@ -117,28 +119,42 @@ async function timeExport(service: ServiceProcess, callers: Callers): Promise<vo
 
 async function timeBacklog(database: string, callers: Callers): Promise<void> {
   const crm = { type: "http", url: `http://127.0.0.1:${await freePort()}/`, secret: CRM_SECRET };
-  const rate = (settings: object): Promise<Run & { megabytes: number }> =>
-    withWarm(startRinghook({ database, ...settings }), { callers }, async (ringhook) => ({
-      ...(await measure(ringhook, callers.next(25_000))),
-      megabytes: residentMegabytes(ringhook.service.child.pid),
-    }));
-
-  // Not interleaved: a service without a CRM would leave the backlog behind.
-  const before = await interleave({ "with no CRM": () => rate({}) });
-  await withService({ database, crm }, async (service) => {
-    await timeCommand("ringhook retry --since", service, [
-      "retry",
-      "--yes",
-      "--since",
-      "2020-01-01",
-    ]);
+  const backlog = `${database}.backlog`;
+  copyJournal(database, backlog);
+  await withService({ database: backlog, crm }, async (service) => {
+    const retry = ["retry", "--yes", "--since", "2020-01-01"];
+    await timeCommand("ringhook retry --since", service, retry);
     assert.ok((await service.get("/api/status")).waiting.crm > CALLS, "changes waiting");
+    await service.stop();
   });
-  const after = await interleave({ "with a million changes waiting": () => rate({ crm }) });
-  showRates({ ...before, ...after }, "with no CRM");
-  show(
-    "resident memory with them waiting",
-    after["with a million changes waiting"].map(({ megabytes }) => megabytes),
-    "MB",
-  );
+
+  /** On a copy, so that every round starts from the same journal. */
+  function rate(journal: string, settings: object): Promise<Run & { megabytes: number }> {
+    const copy = `${database}.round`;
+    copyJournal(journal, copy);
+    const ours = callers.copy();
+    return withContender(
+      startRinghook({ database: copy, ...settings }),
+      ours,
+      async (ringhook) => ({
+        ...(await measure(ringhook, ours)),
+        megabytes: residentMegabytes(ringhook.service.child.pid),
+      }),
+    );
+  }
+  const runs = await interleave({
+    "with no CRM": () => rate(database, {}),
+    "with a CRM that has just gone down": () => rate(database, { crm }),
+    "with a million changes waiting for it": () => rate(backlog, { crm }),
+  });
+  showRates(runs, "with a CRM that has just gone down");
+  const megabytes = runs["with a million changes waiting for it"].map((run) => run.megabytes);
+  show("resident memory with them waiting", megabytes, "MB");
+}
+
+/** Of a journal that was closed, and so has no log. The copy is on disk before the round begins. */
+function copyJournal(from: string, to: string): void {
+  for (const suffix of ["-wal", "-shm"]) rmSync(to + suffix, { force: true });
+  copyFileSync(from, to);
+  spawnSync("sync");
 }

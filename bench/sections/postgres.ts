@@ -1,6 +1,6 @@
 import { startPostgres } from "../../test/support/postgres.js";
 import { startPeer, startRinghook } from "../contenders.js";
-import { measureFresh } from "../measure.js";
+import { measureOnce } from "../measure.js";
 import { interleave, showRates } from "../report.js";
 
 export const title = "Events stored and folded on one PostgreSQL server, at 64 connections";
@@ -10,9 +10,9 @@ export async function run(): Promise<void> {
   try {
     const runs = await interleave({
       "ringhook, one replica": async () =>
-        measureFresh(startRinghook({ database: await postgres.createDatabase() })),
+        measureOnce(startRinghook({ database: await postgres.createDatabase() })),
       "Fastify + pg-boss": async () =>
-        measureFresh(startPeer("pg-boss", await postgres.createDatabase()), { calls: 10_000 }),
+        measureOnce(startPeer("pg-boss", await postgres.createDatabase())),
     });
     showRates(runs, "Fastify + pg-boss");
   } finally {

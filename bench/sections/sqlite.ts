@@ -1,25 +1,30 @@
 import { type Contender, type Ringhook, startRedisPeer, startRinghook } from "../contenders.js";
-import { measure, measureFresh, type Run, residentMegabytes, withWarm } from "../measure.js";
+import { measure, measureOnce, type Run, residentMegabytes, withContender } from "../measure.js";
 import { interleave, show, showRates } from "../report.js";
+import { Callers, NoCallers } from "../traffic.js";
 
 export const title = "Events stored and folded, at 64 connections; time to the 2xx";
 
 type Runs = Run & { alone: Run; megabytes: number };
 
 function measureBoth(starting: Promise<Contender | Ringhook>): Promise<Runs> {
-  return withWarm(starting, {}, async (contender, callers) => ({
-    ...(await measure(contender, callers.next(25_000))),
+  const callers = new Callers();
+  return withContender(starting, callers, async (contender) => ({
+    ...(await measure(contender, callers)),
     megabytes: "service" in contender ? residentMegabytes(contender.service.child.pid) : 0,
-    alone: await measure(contender, callers.next(1000), 1),
+    alone: await measure(contender, callers, { connections: 1 }),
   }));
 }
 
 export async function run(): Promise<void> {
   const runs = await interleave({
     "ringhook on SQLite": () => measureBoth(startRinghook()),
-    "ringhook on SQLite, 50 clients": () => measureFresh(startRinghook(), { clients: 50 }),
+    "ringhook on SQLite, 50 clients": () =>
+      measureOnce(startRinghook(), { callers: new Callers({ clients: 50 }) }),
+    "ringhook on SQLite, events that make no call": () =>
+      measureOnce(startRinghook(), { callers: new NoCallers() }),
     "Fastify + BullMQ": () => measureBoth(startRedisPeer("bullmq")),
-    "Fastify + a hand-written Redis script": () => measureFresh(startRedisPeer("redis-script")),
+    "Fastify + a hand-written Redis script": () => measureOnce(startRedisPeer("redis-script")),
   });
   showRates(runs, "Fastify + BullMQ");
 
