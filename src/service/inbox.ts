@@ -1,13 +1,16 @@
 import { GATE_SIZE } from "../chain/gate.js";
 import { COPY_WAIT_MS } from "../chain/seen-store.js";
 import type { NewEvent } from "../store/append-events.js";
-import { StoreError } from "../store/database.js";
+import { type Engine, StoreError } from "../store/database.js";
 import type { Store } from "../store/store.js";
 
 /** Sent without waiting for the end of the turn, so that the store works while more are parsed. */
 const EAGER_BATCH = GATE_SIZE;
-/** One commit runs while the next waits behind it. All that arrives meanwhile shares a third. */
-const MAX_COMMITS = 2;
+/**
+ * How many commits may be under way; all that arrives meanwhile shares one more. SQLite's thread
+ * has the second waiting while the first runs. PostgreSQL would run both, each half as large.
+ */
+const MAX_COMMITS = { sqlite: 2, postgres: 1 };
 const MAX_WAITING_EVENTS = 5000;
 const MAX_WAITING_CHARS = 32 * 1024 * 1024;
 
@@ -23,11 +26,13 @@ interface Batch {
 /** Group commit: events that arrive together share one write to disk, and a lone one waits for no timer. */
 export class Inbox {
   readonly #store: Pick<Store, "appendEvents">;
+  readonly #maxCommits: number;
   readonly #committing = new Set<Batch>();
   #waiting: Batch | undefined;
 
-  constructor(store: Pick<Store, "appendEvents">) {
+  constructor(store: Pick<Store, "appendEvents">, engine: Engine = "sqlite") {
     this.#store = store;
+    this.#maxCommits = MAX_COMMITS[engine];
   }
 
   /**
@@ -53,7 +58,7 @@ export class Inbox {
 
   /** Every commit that may run is overdue, so a new event would only wait to be refused. */
   #isStalled(): boolean {
-    if (this.#committing.size < MAX_COMMITS) return false;
+    if (this.#committing.size < this.#maxCommits) return false;
     for (const { late } of this.#committing) if (!late) return false;
     return true;
   }
@@ -71,7 +76,7 @@ export class Inbox {
 
   async #commit(): Promise<void> {
     const batch = this.#waiting;
-    if (!batch || this.#committing.size >= MAX_COMMITS) return;
+    if (!batch || this.#committing.size >= this.#maxCommits) return;
     this.#waiting = undefined;
     this.#committing.add(batch);
     try {

@@ -50,8 +50,9 @@ export async function startService(
     stops.push(() => store.close());
     const sources = await withRecordingLinks(configured, store);
     const isReady = createReadiness(store);
+    const engine = isPostgresUrl(config.database) ? "postgres" : "sqlite";
     // An SQLite file has one service, so after a crash the next takes up its duties at once.
-    const holder = isPostgresUrl(config.database) ? randomUUID() : "service";
+    const holder = engine === "postgres" ? randomUUID() : "service";
     stops.push(await startDelivery(config, { store, log, holder, crm }));
     const observer = startObserver(store, sources, log);
     stops.push(() => observer.stop());
@@ -60,7 +61,7 @@ export async function startService(
     await addAdminApi(admin, { config, store, sources, log, metrics: observer.metrics });
     stops.push(() => closeListener(admin));
 
-    const inbox = new Inbox(store);
+    const inbox = new Inbox(store, engine);
     const onError = logSparingly(log, "a webhook was answered 503");
     const hooks = createListener(isReady);
     addWebhookRoutes(

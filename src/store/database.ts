@@ -1,7 +1,12 @@
 import type { Expression, Insertable, Kysely, SqlBool } from "kysely";
 import type { EventsTable, Row, Tables } from "./tables.js";
 
+export type Engine = "sqlite" | "postgres";
+
 export type NewEventRow = Required<Omit<Insertable<EventsTable>, "seq">>;
+
+/** A row of any table, as the drivers see it. */
+export type Values = Record<string, unknown>;
 
 /** A row to write, and what the table holds for it now, if anything. */
 export interface RowChange<Table extends keyof Tables> {
@@ -11,7 +16,7 @@ export interface RowChange<Table extends keyof Tables> {
 
 /** What SQLite and PostgreSQL have in common. Queries are written once, against this. */
 export interface Connection {
-  readonly engine: "sqlite" | "postgres";
+  readonly engine: Engine;
   readonly query: Kysely<Tables>;
   /** `column in (…)` with one parameter, however long the list. */
   among(column: string, values: readonly (string | number)[]): Expression<SqlBool>;

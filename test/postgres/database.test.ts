@@ -64,6 +64,22 @@ describe.skipIf(lacks("initdb"))("PostgreSQL", () => {
     }
   });
 
+  it("stores batches of any size in their order, and none of their padding", async () => {
+    const url = await postgres.createDatabase();
+    const journal = await openJournal(url);
+    const ids: string[] = [];
+    for (const size of [0, 1, 2, 5, 7, 33, 5000]) {
+      const events = Array.from({ length: size }, (_, index) => ({ id: `${size}-${index}` }));
+      expect(await journal.append(events)).toEqual(events.map(() => true));
+      ids.push(...events.map(({ id }) => id));
+    }
+    const psql = await connectTo(url);
+    const rows = await psql(
+      "select event from events join pending_events using (seq) order by seq",
+    );
+    expect(rows.map(({ event }) => JSON.parse(event).id)).toEqual(ids);
+  });
+
   it("keeps journals apart that have a schema each", async () => {
     const url = await postgres.createDatabase();
     await (await connectTo(url))("create schema east; create schema west");

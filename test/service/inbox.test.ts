@@ -5,15 +5,18 @@ import { serve } from "../support/fixtures.js";
 import { until } from "../support/wait.js";
 
 /** An inbox whose commits end when the test says so. */
-function slowInbox() {
+function slowInbox(engine?: "postgres") {
   const commits: { ids: string[]; end(added?: boolean[]): void; fail(error: Error): void }[] = [];
-  const inbox = new Inbox({
-    appendEvents: (events) =>
-      new Promise((resolve, fail) => {
-        const ids = events.map(({ id }) => id);
-        commits.push({ ids, end: (added = ids.map(() => true)) => resolve(added), fail });
-      }),
-  });
+  const inbox = new Inbox(
+    {
+      appendEvents: (events) =>
+        new Promise((resolve, fail) => {
+          const ids = events.map(({ id }) => id);
+          commits.push({ ids, end: (added = ids.map(() => true)) => resolve(added), fail });
+        }),
+    },
+    engine,
+  );
   const outcomes: Record<string, unknown> = {};
   function add(id: string, body = "") {
     const event = { source: "pbx", id, receivedAt: 0, flagged: false, event: "{}", body };
@@ -47,6 +50,14 @@ describe("the inbox", () => {
     await turn();
     expect(outcomes).toEqual({ a: true, b: false, c: "disk full" });
     expect(commits.map(({ ids }) => ids)).toEqual([["a", "b"], ["c"], ["d", "e"]]);
+  });
+
+  it("gives PostgreSQL one commit at a time", async () => {
+    const { commits, turn } = slowInbox("postgres");
+    for (const id of ["a", "b", "c"]) await turn(id);
+    commits[0].end();
+    await turn();
+    expect(commits.map(({ ids }) => ids)).toEqual([["a"], ["b", "c"]]);
   });
 
   it("refuses before a PBX gives up, then at once, until the store answers again", async () => {

@@ -46,26 +46,27 @@ async function foldPending(change: JournalChange, limit: number): Promise<number
 export function setAsideEvent(context: StoreContext): Promise<number | undefined> {
   return changeJournal(context, async (change) => {
     const { query } = change.transaction;
-    const first = await firstPending(change.transaction);
-    if (!first) return undefined;
+    const pending = await pendingRange(change.transaction);
+    if (!pending) return undefined;
     const failed = await query
       .updateTable("events")
       .set({ verdict: "failed" })
-      .where("seq", "=", first.seq)
+      .where("seq", "=", pending.first)
       .returning(["seq", "source", "received_at", "verdict"])
       .executeTakeFirstOrThrow();
     await takeOffQueue(change, [failed]);
-    return first.seq;
+    return pending.first;
   });
 }
 
-export function firstPending({ query }: Connection): Promise<{ seq: number } | undefined> {
-  return query
-    .selectFrom("pending_events")
-    .select("seq")
-    .orderBy("seq")
-    .limit(1)
-    .executeTakeFirst();
+/** The places of the first and the last waiting event. */
+export async function pendingRange({
+  query,
+}: Connection): Promise<{ first: number; last: number } | undefined> {
+  const { rows } = await sql<{ first: number; last: number }>`select
+    (select min(seq) from pending_events) as first, (select max(seq) from pending_events) as last
+  `.execute(query);
+  return rows[0]?.first ? rows[0] : undefined;
 }
 
 async function takeOffQueue(

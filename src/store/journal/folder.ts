@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { StoreContext } from "../context.js";
 import { WallClock } from "../wall-clock.js";
-import { firstPending, foldInbox, setAsideEvent } from "./fold-inbox.js";
+import { foldInbox, pendingRange, setAsideEvent } from "./fold-inbox.js";
 import { pullForward } from "./pull-forward.js";
 import { dueCalls, setAsideCall, settleDue } from "./settle-calls.js";
 
@@ -9,8 +9,10 @@ import { dueCalls, setAsideCall, settleDue } from "./settle-calls.js";
  * How many events make a round worth its commit. On SQLite webhooks wait while a round runs, so it
  * is about as long as the main thread needs for the next requests. On PostgreSQL they do not wait.
  */
-const BATCH = { sqlite: 64, postgres: 1000 };
+const BATCH = { sqlite: 64, postgres: 2500 };
 const IDLE_MS = 50;
+/** While this many arrive in each rest, a batch may fill: a call that is whole in it is written once. */
+const FLOOD_EVENTS = 200;
 const RETRY_MS = 1000;
 /** After a jump of the clock, what was timed before it has been stored by then. */
 const AFTER_JUMP_MS = 1000;
@@ -30,6 +32,7 @@ export class Folder {
   /** The clock may also have been set while the service was down. */
   #clockDoubt: "start" | "jump" | undefined = "start";
   #expected = 0;
+  #lastSeq = 0;
   #stopped = false;
   #wake = (): void => {};
 
@@ -106,11 +109,15 @@ export class Folder {
     }
   }
 
-  /** Looking first spares an idle service the write lock. */
+  /** Looking first spares an idle service the write lock, and lets a flood fill its batch. */
   async #hasWork(): Promise<boolean> {
     const { database } = this.#context;
-    if (this.#expected > 0 || (await firstPending(database))) return true;
-    return (await dueCalls(database, Date.now(), 1)).length > 0;
+    if (this.#expected > 0) return true;
+    const pending = await pendingRange(database);
+    if (!pending) return (await dueCalls(database, Date.now(), 1)).length > 0;
+    const isFlood = pending.last - this.#lastSeq >= FLOOD_EVENTS;
+    this.#lastSeq = pending.last;
+    return !isFlood || pending.last - pending.first >= this.#batch;
   }
 
   /** Finds what is at fault in a batch and sets it aside, so that it holds up nothing else. */

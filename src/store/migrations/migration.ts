@@ -1,3 +1,5 @@
+import type { Engine } from "../database.js";
+
 /** The few words in which the two databases' schemas differ. */
 export interface SchemaWords {
   /** A primary key that counts up by itself. */
@@ -13,7 +15,7 @@ export interface SchemaWords {
 /** Statements with a semicolon after each. A released migration never changes. */
 export type Migration = (words: SchemaWords) => string;
 
-export const SCHEMA_WORDS: Readonly<Record<"sqlite" | "postgres", SchemaWords>> = {
+export const SCHEMA_WORDS: Readonly<Record<Engine, SchemaWords>> = {
   sqlite: {
     serialKey: "integer primary key autoincrement",
     integerKey: "integer primary key",

@@ -1,13 +1,12 @@
 import { CompiledQuery, type Expression, Kysely, PostgresDialect, type SqlBool, sql } from "kysely";
 import pg from "pg";
-import type { Database, NewEventRow, Transaction } from "../database.js";
+import type { Database, NewEventRow, Transaction, Values } from "../database.js";
 import type { Tables } from "../tables.js";
+import { insertEvents } from "./insert-events.js";
 import { FROZEN_MS, JOURNAL_LOCK } from "./locks.js";
 import { createPool } from "./pool.js";
 import { storableJson } from "./text.js";
 import { checkUrl } from "./url.js";
-
-type Values = Record<string, unknown>;
 
 interface Change {
   readonly row: Values;
@@ -17,23 +16,6 @@ interface Change {
 const TAKE_TURN = CompiledQuery.raw(`
   set local idle_in_transaction_session_timeout = ${FROZEN_MS};
   select pg_advisory_xact_lock(${JOURNAL_LOCK})`);
-
-/**
- * Places are handed out in the order of arrival, but rows are inserted in the order of their keys:
- * two replicas that insert copies of the same events must not wait for each other in a circle.
- */
-const APPEND_EVENTS = `
-  with arrived as materialized (
-    select nextval('events_seq_seq') as place, * from json_populate_recordset(null::events, $1)
-  ), added as (
-    insert into events (seq, key, source, received_at, verdict, flagged, event, body)
-    select place, key, source, received_at, verdict, flagged, event, body from arrived order by key
-    on conflict (key) do nothing
-    returning seq, key
-  ), queued as (
-    insert into pending_events select seq from added
-  )
-  select key from added`;
 
 function among(column: string, values: readonly (string | number)[]): Expression<SqlBool> {
   return sql`${sql.ref(column)} = any(${values})`;
@@ -116,12 +98,7 @@ export function openPostgres(url: string): Database {
       lastTurn = turn.catch(() => {});
       return turn;
     },
-    async appendEvents(rows: readonly NewEventRow[]): Promise<Set<string>> {
-      const added = await query.executeQuery<{ key: string }>(
-        CompiledQuery.raw(APPEND_EVENTS, [storableJson(rows)]),
-      );
-      return new Set(added.rows.map(({ key }) => key));
-    },
+    appendEvents: (rows: readonly NewEventRow[]) => insertEvents(query, rows),
     // The classes "data exception", "integrity constraint violation" and "program limit exceeded".
     rejectsData: (error: unknown) =>
       error instanceof pg.DatabaseError && /^(?:22|23|54)/.test(error.code ?? ""),

@@ -3,8 +3,8 @@ import pg from "pg";
 import { Session } from "./session.js";
 import { storable } from "./text.js";
 
-/** For each of a service's two threads. */
-const MAX_CONNECTIONS = 5;
+/** For each of a service's two store threads. Its webhooks take one more. */
+const MAX_CONNECTIONS = 4;
 const CONNECT_MS = 5000;
 /** Each takes memory in every session, and some statements come in many lengths. */
 const MAX_PREPARED = 200;

@@ -10,9 +10,9 @@ import {
   SqliteDriver,
   sql,
 } from "kysely";
-import type { Database, NewEventRow, RowChange, Transaction } from "../database.js";
+import type { Database, NewEventRow, RowChange, Transaction, Values } from "../database.js";
 import type { Row, Tables } from "../tables.js";
-import { cacheStatements, type Statement, type Values } from "./statements.js";
+import { cacheStatements, type Statement } from "./statements.js";
 
 /** A deferred transaction that meets another process's write fails at once; this one waits. */
 class ImmediateDriver extends SqliteDriver {

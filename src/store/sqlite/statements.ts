@@ -1,8 +1,7 @@
 import type BetterSqlite from "better-sqlite3";
 import type { SqliteDatabase, SqliteStatement } from "kysely";
 import { LRUCache } from "lru-cache";
-
-export type Values = Record<string, unknown>;
+import type { Values } from "../database.js";
 
 export interface Statement extends SqliteStatement {
   all(parameters: readonly unknown[] | Values): Values[];

@@ -1,6 +1,7 @@
 import type { MessagePort, Worker } from "node:worker_threads";
 import type { StoreOptions } from "../context.js";
 import type { StoreError } from "../database.js";
+import type { Store } from "../store.js";
 
 /** What a store thread offers before it is open. */
 export interface ThreadControl {
@@ -8,8 +9,9 @@ export interface ThreadControl {
   open(options: StoreOptions, role: "writer" | "reader"): Promise<Opened>;
 }
 
-/** A thrown error would lose its class on the way. */
-export type Opened = { reads: string[] } | { refused: Pick<StoreError, "code" | "message"> };
+/** The thread's share of the operations, or why not: a thrown error would lose its class on the way. */
+export type Opened =
+  { operations: (keyof Store)[] } | { refused: Pick<StoreError, "code" | "message"> };
 
 /** What a store thread may ask of the main one. */
 export interface ThreadHost {

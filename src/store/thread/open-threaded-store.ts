@@ -1,8 +1,10 @@
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import { createBirpc } from "birpc";
-import type { StoreOptions } from "../context.js";
+import { appendEvents } from "../append-events.js";
+import { openContext, type StoreOptions } from "../context.js";
 import { StoreError } from "../database.js";
+import { isPostgresUrl } from "../open-database.js";
 import type { Store } from "../store.js";
 import { channelOver, type ThreadControl, type ThreadHost } from "./channel.js";
 
@@ -11,9 +13,9 @@ export interface ThreadHooks extends ThreadHost {
   onCrash(error: unknown): void;
 }
 
-interface Thread {
-  readonly reads: ReadonlySet<string>;
-  readonly store: Store;
+/** A share of the store's operations, and where they run. */
+interface Part {
+  readonly store: Partial<Store>;
   close(): Promise<void>;
 }
 
@@ -22,26 +24,35 @@ interface Thread {
  * speaks HTTP and no report delays a webhook.
  */
 export async function openThreadedStore(options: StoreOptions, hooks: ThreadHooks): Promise<Store> {
-  const writer = await openThread(options, "writer", hooks);
-  const reader = await openThread(options, "reader", hooks).catch(async (error: unknown) => {
-    await writer.close();
-    throw error;
-  });
+  const parts: Part[] = [];
   const close = async (): Promise<void> => {
-    await reader.close();
-    await writer.close();
+    for (const part of parts.toReversed()) await part.close();
   };
-  return new Proxy({} as Store, {
-    get: (_, name: keyof Store) =>
-      name === "close" ? close : (reader.reads.has(name) ? reader : writer).store[name],
-  });
+  try {
+    parts.push(await openThread(options, "writer", hooks));
+    parts.push(await openThread(options, "reader", hooks));
+    if (isPostgresUrl(options.location)) parts.push(await openDirectInbox(options));
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return Object.assign({}, ...parts.map(({ store }) => store), { close });
+}
+
+/** PostgreSQL blocks no thread, so webhooks go to it from this one, and never wait for a fold. */
+async function openDirectInbox(options: StoreOptions): Promise<Part> {
+  const context = await openContext(options);
+  return {
+    store: { appendEvents: (events) => appendEvents(context, events) },
+    close: () => context.database.close(),
+  };
 }
 
 async function openThread(
   options: StoreOptions,
   role: "writer" | "reader",
   { onError, onCrash }: ThreadHooks,
-): Promise<Thread> {
+): Promise<Part> {
   // Flags meant for the program's own entry, such as --input-type, would stop the thread's.
   const worker = new Worker(createRequire(import.meta.url).resolve("#store-thread"), {
     execArgv: [],
@@ -66,8 +77,7 @@ async function openThread(
     throw new StoreError(opened.refused.code, opened.refused.message);
   }
   return {
-    reads: new Set(opened.reads),
-    store: remote as unknown as Store,
+    store: Object.fromEntries(opened.operations.map((name) => [name, remote[name]])),
     close: () => remote.close().finally(stop),
   };
 }

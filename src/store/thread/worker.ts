@@ -7,6 +7,7 @@ import { bindStore } from "../open-store.js";
 import * as reads from "../reads.js";
 import { checkpointOften } from "../sqlite/checkpoints.js";
 import type { Store } from "../store.js";
+import * as writes from "../writes.js";
 import { channelOver, type Opened, type ThreadControl, type ThreadHost } from "./channel.js";
 
 const offered: ThreadControl = { open };
@@ -37,7 +38,7 @@ async function open(options: StoreOptions, role: "writer" | "reader"): Promise<O
       };
       Object.assign(offered, { appendEvents, close });
     }
-    return { reads: Object.keys(reads) };
+    return { operations: Object.keys(role === "reader" ? reads : writes) as (keyof Store)[] };
   } catch (error) {
     if (!(error instanceof StoreError)) throw error;
     return { refused: { code: error.code, message: error.message } };
