@@ -3,7 +3,7 @@ import { pino } from "pino";
 import type { InboxEvent } from "../src/calls/received-event.js";
 import { parseConfig } from "../src/service/config/parse.js";
 import { storeOptionsOf } from "../src/service/config/store-options.js";
-import { startDelivery } from "../src/service/delivery.js";
+import { startDelivery } from "../src/service/delivery/start-delivery.js";
 import { openContext } from "../src/store/context.js";
 import { Folder } from "../src/store/journal/folder.js";
 import { bindStore } from "../src/store/open-store.js";

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 
 const EVENT_TYPE = "chain/call-event.js";
 
-/** What each folder of src/ may import beside itself. docs/architecture.md has the same table. */
+/** What each folder of src/ may import beside itself and time.ts. docs/architecture.md has the same table. */
 const MAY_IMPORT: Record<string, string[]> = {
   phone: [],
   chain: ["phone"],
@@ -46,7 +46,7 @@ test("imports point one way", () => {
         .map((name) => normalize(join(dirname(file), name)))
         .filter(
           (target) =>
-            ![folder, ...(MAY_IMPORT[folder] ?? [])].some((allowed) =>
+            ![folder, "time.js", ...(MAY_IMPORT[folder] ?? [])].some((allowed) =>
               `${target}/`.startsWith(`${allowed}/`),
             ),
         )

@@ -1,11 +1,12 @@
 import type { Direction } from "../chain/call-event.js";
+import { MINUTE_MS } from "../time.js";
 import type { CallSummary, Outcome } from "./call.js";
 import type { CallFacts } from "./facts.js";
 import { answeredLegs, isRinging, isTalking, type Leg, talkSeconds } from "./legs.js";
 import { earlier, later, type Stamped } from "./stamped.js";
 
 /** How long one agent's miss waits for a colleague whose phone is still ringing. */
-const RING_WAIT_MS = 2 * 60 * 1000;
+const RING_WAIT_MS = 2 * MINUTE_MS;
 
 export interface Clocks {
   readonly settleMs: number;

@@ -1,4 +1,5 @@
 import type { CallEvent } from "../chain/call-event.js";
+import { DAY_MS } from "../time.js";
 import type { Places } from "./places.js";
 import { earlier, later, type Stamped, stamp } from "./stamped.js";
 
@@ -9,7 +10,7 @@ export const MAX_LEGS = 200;
 const MAX_TALKS = 8;
 
 /** Two times that are further apart come from a broken clock. */
-const MAX_TALK_MS = 7 * 24 * 60 * 60 * 1000;
+const MAX_TALK_MS = 7 * DAY_MS;
 
 type Talk = readonly [seconds: number, endedAt: number];
 

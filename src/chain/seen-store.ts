@@ -1,7 +1,8 @@
+import { DAY_MS } from "../time.js";
 import type { Reply, Webhook, WebhookEvent } from "./webhook.js";
 
 /** A PBX repeats an event for up to a day. */
-export const REMEMBER_MS = 24 * 60 * 60 * 1000;
+export const REMEMBER_MS = DAY_MS;
 
 /** How long a copy waits for the first one's result. A PBX gives up after about two seconds. */
 export const COPY_WAIT_MS = 1500;

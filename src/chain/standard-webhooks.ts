@@ -1,5 +1,7 @@
 // Signing as Standard Webhooks does, for what comes in and for what goes out.
+
 import { createHmac } from "node:crypto";
+import { unixSeconds } from "../time.js";
 
 /** The bytes that a `whsec_…` secret stands for; nothing if it is not base64. */
 export function standardWebhooksKey(secret: string): Buffer | undefined {
@@ -23,7 +25,7 @@ export function standardWebhookHeaders(
   id: string,
   body: string | Uint8Array,
 ): Record<string, string> {
-  const timestamp = String(Math.floor(Date.now() / 1000));
+  const timestamp = String(unixSeconds(Date.now()));
   return {
     "webhook-id": id,
     "webhook-timestamp": timestamp,

@@ -1,4 +1,5 @@
 import { type CountryCode, parsePhoneNumberFromString } from "libphonenumber-js/min";
+import { LRUCache } from "lru-cache";
 
 export type Country = CountryCode;
 
@@ -11,8 +12,7 @@ const ADDRESS = /^(?:[^<]*<)?(?:sips?:|tel:)?([^@;>]*)/i;
 const DIALLED = /^\(?[+＋]?[\d\p{Pd}\s()./−]+(?:(?:x|ext\.?|доб\.?|#)\s*\d+)?$/iu;
 const HIDDEN = /^(?:anonymous|unknown|restricted|private|unavailable|withheld|hidden|)$/i;
 
-const MAX_RECENT = 10_000;
-const recent = new Map<string, string>();
+const recent = new LRUCache<string, string>({ max: 10_000 });
 
 /** The part of `"Sales" <sip:+7916…@host>`, or of a `tel:` address, that names the party. */
 function userPart(text: string): string {
@@ -51,7 +51,6 @@ export function normalizeNumber(text: string, country?: Country): string {
   // Each of a call's events repeats its numbers, and parsing one costs more than storing the event.
   const key = `${country} ${text}`;
   const number = recent.get(key) ?? parseNumber(text, country);
-  if (recent.size >= MAX_RECENT) recent.clear();
   recent.set(key, number);
   return number;
 }

@@ -2,7 +2,8 @@ import { z } from "zod";
 import type { Dialect } from "../chain/dialect.js";
 import type { SignatureScheme } from "../chain/signature.js";
 import type { Delivery, Reply, Webhook } from "../chain/webhook.js";
-import type { History } from "./history.js";
+import type { Diagnosis } from "./diagnosis.js";
+import type { History } from "./history/history.js";
 import type { SampleCall, SampleRequest } from "./sample.js";
 
 /** What every source has, whatever its provider. */
@@ -17,13 +18,6 @@ export interface SourceContext {
   readonly publicUrl: string | undefined;
   /** Where its history API is, if not at the vendor's usual host. No slash at the end. */
   readonly apiUrl: string | undefined;
-}
-
-/** Why a request was refused: for the operator, never for the sender. It quotes no secret. */
-export interface Refusal {
-  readonly code: "address" | "url_token" | "unsigned" | "stale" | "public_url" | "mismatch";
-  /** The cause and the remedy. */
-  readonly message: string;
 }
 
 /** One source's PBX: how it speaks and signs. */
@@ -45,7 +39,7 @@ export interface Pbx {
   /** The body as it may be stored: without tokens. Default: all of it. */
   redact?(webhook: Webhook): string;
   /** Why `scheme` refused a request, if more can be said than that no secret matches. */
-  diagnose(delivery: Delivery): Refusal | undefined;
+  diagnose(delivery: Delivery): Diagnosis | undefined;
   simulate(call: SampleCall): SampleRequest[];
 }
 

@@ -1,4 +1,9 @@
 import { parse as parseQuery } from "node:querystring";
+import {
+  getMultipartBoundary,
+  MultipartParseError,
+  parseMultipart,
+} from "@remix-run/multipart-parser";
 import { MalformedError } from "../chain/dialect.js";
 import {
   bodyText,
@@ -9,7 +14,8 @@ import {
 } from "../chain/json.js";
 import type { Delivery } from "../chain/webhook.js";
 
-const MULTIPART = /^multipart\/form-data;.*?boundary="?([^";]{1,70})/i;
+/** A PBX sends a dozen or two fields, and they are read before the signature is checked. */
+const MULTIPART_LIMITS = { maxParts: 200, maxHeaderSize: 512 };
 
 /**
  * Does `work` once for a request, however many events it has, and whoever asks first: the dialect
@@ -46,8 +52,9 @@ export function queryOf(delivery: Pick<Delivery, "url">): JsonObject {
 
 /** The fields of a form in the body. A repeated name has a list. */
 export function formOf({ headers, rawBody }: Delivery): JsonObject {
-  const boundary = MULTIPART.exec(headers["content-type"] ?? "")?.[1];
-  return boundary ? parseMultipart(bodyText(rawBody), boundary) : parseForm(bodyText(rawBody));
+  const type = headers["content-type"] ?? "";
+  const boundary = /^multipart\//i.test(type) && getMultipartBoundary(type);
+  return boundary ? multipartFields(rawBody, boundary) : parseForm(bodyText(rawBody));
 }
 
 /** A JSON object, or an empty one: whether the sender is authentic is decided first. */
@@ -78,11 +85,13 @@ function parseForm(text: string): JsonObject {
   return parseQuery(text, "&", "=", { maxKeys: 0 });
 }
 
-function parseMultipart(text: string, boundary: string): JsonObject {
-  const fields = text.split(`--${boundary}`).flatMap((part) => {
-    const headersEnd = part.indexOf("\r\n\r\n");
-    const name = /\bname="?([^";\r]+)/i.exec(part.slice(0, Math.max(0, headersEnd)))?.[1];
-    return name ? [[name, part.slice(headersEnd + 4, -2)]] : [];
-  });
-  return Object.fromEntries(fields);
+/** None, if the body is broken: whether the sender is authentic is decided first. */
+function multipartFields(body: Uint8Array, boundary: string): JsonObject {
+  try {
+    const parts = [...parseMultipart(body, { boundary, ...MULTIPART_LIMITS })];
+    return Object.fromEntries(parts.map(({ name, text }) => [name, text]));
+  } catch (error) {
+    if (error instanceof MultipartParseError) return {};
+    throw error;
+  }
 }

@@ -35,7 +35,3 @@ export function formRequest(
 export function jsonRequest(body: string, headers: SampleRequest["headers"] = {}): SampleRequest {
   return { headers: { "content-type": "application/json", ...headers }, body };
 }
-
-export function unixSeconds(time: number): number {
-  return Math.floor(time / 1000);
-}

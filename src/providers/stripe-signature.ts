@@ -1,9 +1,10 @@
 import { createHmac } from "node:crypto";
 import { type SignatureScheme, safeEqual } from "../chain/signature.js";
+import { MINUTE_MS } from "../time.js";
 import { isRecent } from "./replay-window.js";
 
 /** As in Stripe's own libraries. Every attempt is signed anew. */
-const STRIPE_WINDOW_MS = 5 * 60 * 1000;
+const STRIPE_WINDOW_MS = 5 * MINUTE_MS;
 
 /** Stripe. The secret is the endpoint's `whsec_…`. Refuses a time more than five minutes off. */
 export function stripeSignature(): SignatureScheme {

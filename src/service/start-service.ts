@@ -5,18 +5,18 @@ import { addAdminApi } from "./admin/api.js";
 import { startBackfill } from "./backfill/start-backfill.js";
 import type { Config } from "./config/schema.js";
 import { storeOptionsOf } from "./config/store-options.js";
-import { type DeliveryParts, startDelivery } from "./delivery.js";
-import { Inbox } from "./inbox.js";
+import { type DeliveryParts, startDelivery } from "./delivery/start-delivery.js";
 import { closeListener, createListener, listen } from "./listener.js";
 import { createLog, logSparingly } from "./log.js";
 import { startObserver } from "./observe/observer.js";
 import { createReadiness } from "./readiness.js";
 import { withRecordingLinks } from "./recordings/links.js";
 import { addRecordingRoutes } from "./recordings/routes.js";
-import { createSourceEndpoint } from "./source-endpoint.js";
 import { openSources } from "./sources.js";
 import { startUpkeep } from "./upkeep/start-upkeep.js";
-import { addWebhookRoutes } from "./webhook-routes.js";
+import { Inbox } from "./webhooks/inbox.js";
+import { addWebhookRoutes } from "./webhooks/routes.js";
+import { createSourceEndpoint } from "./webhooks/source-endpoint.js";
 
 export interface Service {
   /** The listener for webhooks. */

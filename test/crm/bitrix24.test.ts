@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { TimeLimits } from "../../src/crm/bitrix24/time-limits.js";
 import { TokenStore } from "../../src/crm/token-store.js";
-import { checkCrm } from "../../src/service/delivery.js";
+import { checkCrm } from "../../src/service/delivery/start-delivery.js";
 import { testConfig } from "../support/journal.js";
 import { until } from "../support/wait.js";
 import { describeConnector } from "./contract.js";

@@ -3,7 +3,7 @@ import { onTestFinished } from "vitest";
 import type { InboxEvent } from "../../src/calls/received-event.js";
 import type { Connector } from "../../src/crm/connector.js";
 import type { ConnectorFactory } from "../../src/crm/open-connector.js";
-import { startDelivery } from "../../src/service/delivery.js";
+import { startDelivery } from "../../src/service/delivery/start-delivery.js";
 import { tempFolder } from "../support/fixtures.js";
 import { openJournal, testConfig } from "../support/journal.js";
 import { until } from "../support/wait.js";

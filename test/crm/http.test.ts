@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { callItem, taskItem } from "../../src/calls/items.js";
-import { checkCrm } from "../../src/service/delivery.js";
+import { checkCrm } from "../../src/service/delivery/start-delivery.js";
 import { changeJournal } from "../../src/store/journal/change.js";
 import { eraseFromOutbox, pendingAmong } from "../../src/store/outbox/erase.js";
 import { describeStores } from "../support/fixtures.js";

@@ -10,6 +10,7 @@ import { examineSignature } from "../../src/service/observe/examine-signature.js
 import { RequestRecord } from "../../src/service/observe/request-record.js";
 import { openSources, type Source } from "../../src/service/sources.js";
 import { REFUSALS_PER_SOURCE } from "../../src/store/upkeep/refusals.js";
+import { startAbsentApi } from "../providers/fakes/absent-api.js";
 import { describeStores, serve } from "../support/fixtures.js";
 import { openJournal, testConfig } from "../support/journal.js";
 import { SECRET, TEST_NUMBER } from "../support/service.js";
@@ -75,7 +76,7 @@ describeStores("the record of refusals", (newDatabase) => {
     const record = new RequestRecord(sources, pino({}, { write: (line) => lines.push(line) }));
     const forge = (source: Source, address: string) => {
       const delivery = deliveryWith({ "x-signature": "0" });
-      const refusal = { code: "mismatch", message: "" } as const;
+      const refusal = { cause: "signature_key", detail: null } as const;
       record.refused({
         source,
         request: delivery,
@@ -154,7 +155,7 @@ test("the operator learns causes, keys and counts; the sender and the disk learn
   expect(files.join() + service.log).not.toMatch(/from-a-refused|s3cret|new-key/);
 });
 
-test("a missing header, a stale time and a wrong public_url are told apart", async () => {
+test("a missing header, a stale time, a wrong public_url and a wrong api_key are told apart", async () => {
   const whsec = `whsec_${btoa("x".repeat(24))}`;
   const service = await serve({
     public_url: "https://old.example.com",
@@ -162,6 +163,12 @@ test("a missing header, a stale time and a wrong public_url are told apart", asy
       pbx: { secrets: SECRET },
       standard: { secrets: whsec, signature: "standard-webhooks" },
       voice: { provider: "twilio", secrets: "auth-token" },
+      mango: {
+        provider: "mango",
+        secrets: "salt",
+        api_key: "ours",
+        api_url: await startAbsentApi(),
+      },
     },
   });
   const post = (source: string, headers: Record<string, string>, body = BODY) =>
@@ -180,13 +187,15 @@ test("a missing header, a stale time and a wrong public_url are told apart", asy
     form,
   );
   await post("voice", { "x-twilio-signature": signature }, String(new URLSearchParams(form)));
+  await post("mango/events/call", {}, "vpbx_api_key=theirs&sign=00&json=%7B%7D");
 
   const refusals = await until(async () => {
     const { items } = await service.get("/api/refusals");
-    return items.length === 3 && items;
+    return items.length === 4 && items;
   });
   expect(refusals).toMatchObject([
-    { source: "voice", cause: "signature_url" },
+    { source: "mango", cause: "signature_key", explanation: expect.stringContaining("api_key") },
+    { source: "voice", cause: "signature_url", explanation: expect.stringContaining(service.url) },
     { source: "standard", cause: "signature_stale" },
     { source: "pbx", cause: "signature_missing" },
   ]);

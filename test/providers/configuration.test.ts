@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { addressMatcher, senderAddress } from "../../src/service/sender-address.js";
+import { addressMatcher, senderAddress } from "../../src/service/webhooks/sender-address.js";
 import { testConfig } from "../support/journal.js";
 
 const configure = (source: object) =>

@@ -77,7 +77,7 @@ describe.each(Object.entries(FAKES))("%s", (_, fake) => {
     const gateway = gatewayFor(fake);
     for (const message of [...recorded, fake.other]) {
       const reply = await gateway.receive(gateway.sign(message, wrongSecret));
-      expect(reply).toMatchObject({ status: 401, refusal: "mismatch" });
+      expect(reply).toMatchObject({ status: 401, refusal: "signature_key" });
     }
     expect(gateway.stored.size).toBe(0);
     expect((await sendAll(gateway, recorded)).calls()).toMatchObject([{ outcome: "answered" }]);
@@ -85,7 +85,7 @@ describe.each(Object.entries(FAKES))("%s", (_, fake) => {
 
   test("tells the operator of a request that is not signed at all", async () => {
     const reply = await gatewayFor(fake).receive({ body: '{"id":"1","type":"call_missed"}' });
-    expect(reply).toMatchObject({ status: 401, refusal: "unsigned" });
+    expect(reply).toMatchObject({ status: 401, refusal: "signature_missing" });
   });
 
   test("stores no secret and no token", async () => {

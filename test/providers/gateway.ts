@@ -3,9 +3,9 @@ import { isNoCall } from "../../src/calls/facts.js";
 import { address, foldEvents } from "../../src/calls/fold.js";
 import type { ReceivedEvent } from "../../src/calls/received-event.js";
 import { storeOptionsOf } from "../../src/service/config/store-options.js";
-import { Inbox } from "../../src/service/inbox.js";
-import { createSourceEndpoint } from "../../src/service/source-endpoint.js";
 import { openSources, type Source } from "../../src/service/sources.js";
+import { Inbox } from "../../src/service/webhooks/inbox.js";
+import { createSourceEndpoint } from "../../src/service/webhooks/source-endpoint.js";
 import type { NewEvent } from "../../src/store/append-events.js";
 import { testConfig } from "../support/journal.js";
 import type { FakePbx, Message, Request } from "./fakes/fake-pbx.js";
@@ -44,7 +44,7 @@ export function gatewayFor(fake: FakePbx, sourceKeys: object = {}, settings: obj
     };
     const reply = await endpoint.receive(delivery, "203.0.113.7");
     const refusal = endpoint.diagnose(delivery, reply);
-    return { ...(source.pbx.dialect.word?.(reply, delivery) ?? reply), refusal: refusal?.code };
+    return { ...(source.pbx.dialect.word?.(reply, delivery) ?? reply), refusal: refusal?.cause };
   };
   const sign = (message: Omit<Message, "at">, secret = fake.settings.secrets[0]) =>
     fake.sign(message, secret, source.path);

@@ -152,6 +152,6 @@ test("believes no Host header, but tells the operator when it shows public_url t
   };
   expect(await gatewayFor(twilio).receive(form(parent, headers))).toMatchObject({
     status: 401,
-    refusal: "public_url",
+    refusal: "signature_url",
   });
 });

@@ -46,7 +46,10 @@ test("Zadarma, within two days of the call", async () => {
   vi.setSystemTime("2026-01-03T10:01:00Z");
   const timeInAnotherField = { ...end, body: end.body.replace("&call_start=", "") };
   for (const replay of [end, timeInAnotherField]) {
-    expect(await gateway.receive(replay)).toMatchObject({ status: 401, refusal: "stale" });
+    expect(await gateway.receive(replay)).toMatchObject({
+      status: 401,
+      refusal: "signature_stale",
+    });
   }
 });
 
@@ -95,7 +98,7 @@ test("Zoom, through its last retry and no longer", async () => {
   });
 
   vi.setSystemTime((1800000000 + 121 * 60) * 1000);
-  expect(await gateway.receive(request)).toMatchObject({ status: 401, refusal: "stale" });
+  expect(await gateway.receive(request)).toMatchObject({ status: 401, refusal: "signature_stale" });
 });
 
 test("Standard Webhooks, within five minutes either way", async () => {
@@ -113,7 +116,10 @@ test("Standard Webhooks, within five minutes either way", async () => {
   };
   for (const seconds of [-301, 301]) {
     vi.setSystemTime((1800000000 + seconds) * 1000);
-    expect(await gateway.receive(request)).toMatchObject({ status: 401, refusal: "stale" });
+    expect(await gateway.receive(request)).toMatchObject({
+      status: 401,
+      refusal: "signature_stale",
+    });
   }
   vi.setSystemTime(1800000299_000);
   expect((await gateway.receive(request)).status).toBe(200);

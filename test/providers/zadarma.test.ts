@@ -33,7 +33,7 @@ test("with url_token, takes nothing at any other URL", async () => {
   ]) {
     expect(await gateway.send({ ...end, suffix })).toMatchObject({
       status: 401,
-      refusal: "url_token",
+      refusal: "signature_url_token",
     });
   }
   expect((await gateway.send({ ...end, suffix: `/${url_token}/` })).status).toBe(200);

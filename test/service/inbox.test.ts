@@ -1,6 +1,6 @@
 import BetterSqlite from "better-sqlite3";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { Inbox } from "../../src/service/inbox.js";
+import { Inbox } from "../../src/service/webhooks/inbox.js";
 import { serve } from "../support/fixtures.js";
 import { until } from "../support/wait.js";
 

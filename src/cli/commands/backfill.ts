@@ -1,5 +1,5 @@
 import { isoTime } from "../../calls/items.js";
-import { HistoryError } from "../../providers/history.js";
+import { HistoryError } from "../../providers/history/history.js";
 import { PROVIDERS } from "../../providers/registry.js";
 import { compareHistory, earliestTime } from "../../service/backfill/compare.js";
 import type { Job } from "../../service/backfill/job.js";
@@ -8,12 +8,13 @@ import { FATES, type Fate } from "../../service/backfill/recover-calls.js";
 import { ConfigError } from "../../service/config/error.js";
 import { loadConfig } from "../../service/config/load.js";
 import { storeOptionsOf } from "../../service/config/store-options.js";
-import { Inbox } from "../../service/inbox.js";
 import { withRecordingLinks } from "../../service/recordings/links.js";
-import { createRecovery } from "../../service/source-chain.js";
-import { openSources, type Source } from "../../service/sources.js";
+import type { Source } from "../../service/sources.js";
+import { Inbox } from "../../service/webhooks/inbox.js";
+import { createRecovery } from "../../service/webhooks/source-chain.js";
 import { openStore } from "../../store/open-store.js";
 import type { Store } from "../../store/store.js";
+import { chooseSources } from "../choose-sources.js";
 import type { CommonOptions } from "../options.js";
 import { print, printable, printJson, printTable } from "../output.js";
 import { readSince } from "../since.js";
@@ -41,7 +42,8 @@ interface Report extends Record<Fate, number> {
 export async function run(options: Options): Promise<void> {
   const config = loadConfig(options.config);
   const since = readSince(options.since, config.timezone);
-  const chosen = chooseSources(openSources(config), options.source);
+  const chosen = chooseSources(config, options.source);
+  checkForHistory(chosen);
   const store = await openStore(storeOptionsOf(config));
   const reports: Report[] = [];
   try {
@@ -107,14 +109,8 @@ async function backfill(job: Job, since: number, store: Store): Promise<Report> 
   return report;
 }
 
-function chooseSources(sources: readonly Source[], name: string | undefined): Source[] {
-  const chosen = sources.filter((source) => name === undefined || source.name === name);
-  if (chosen.length === 0) {
-    throw new ConfigError(
-      `--source: use one of: ${sources.map((source) => source.name).join(", ")}`,
-    );
-  }
-  if (chosen.some(({ pbx }) => pbx.history)) return chosen;
+function checkForHistory(chosen: readonly Source[]): void {
+  if (chosen.some(({ pbx }) => pbx.history)) return;
   const reasons = chosen.map((source) => `${source.name}: ${whyNoHistory(source)}`);
   throw new ConfigError(`there is no call history to read\n${reasons.join("\n")}`);
 }

@@ -10,7 +10,7 @@ import type { CrmConfig } from "../../service/config/crm.js";
 import { loadConfig } from "../../service/config/load.js";
 import { storeOptionsOf } from "../../service/config/store-options.js";
 import { parsed } from "../../service/config/values.js";
-import { checkCrm } from "../../service/delivery.js";
+import { checkCrm } from "../../service/delivery/start-delivery.js";
 import { openStore } from "../../store/open-store.js";
 import type { CommonOptions } from "../options.js";
 import { print } from "../output.js";

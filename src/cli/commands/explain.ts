@@ -1,6 +1,7 @@
 import { isNational, normalizeNumber } from "../../phone/number.js";
 import { NumberList } from "../../phone/number-list.js";
 import { eventItem } from "../../service/admin/items.js";
+import { wholeNumber } from "../../service/admin/queries.js";
 import type { Event, Story } from "../../service/admin/schemas.js";
 import { readStory } from "../../service/admin/story.js";
 import { loadConfig } from "../../service/config/load.js";
@@ -19,9 +20,8 @@ interface Options extends CommonOptions {
 }
 
 export async function run(options: Options, words: string[]): Promise<void> {
-  if (!/^[1-9]\d{0,2}$/.test(options.limit))
-    throw new Error("--limit: write a number from 1 to 999");
-  const limit = Number(options.limit);
+  const { data: limit, error } = wholeNumber(999).safeParse(options.limit);
+  if (error) throw new Error(`--limit: ${error.issues[0]?.message}`);
   const config = loadConfig(options.config);
   const client = normalizeNumber(words.join(" ").trim(), config.country);
 

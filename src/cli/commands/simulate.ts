@@ -6,9 +6,10 @@ import { localUrl } from "../../service/config/address.js";
 import { loadConfig } from "../../service/config/load.js";
 import type { Config } from "../../service/config/schema.js";
 import { storeOptionsOf } from "../../service/config/store-options.js";
-import { simulationHeader } from "../../service/simulation.js";
-import { openSources, privatePath, type Source } from "../../service/sources.js";
+import { privatePath, type Source } from "../../service/sources.js";
+import { simulationHeader } from "../../service/webhooks/simulation.js";
 import { fetchService, getFromApi } from "../admin-client.js";
+import { chooseSources } from "../choose-sources.js";
 import type { CommonOptions } from "../options.js";
 import { print, printJson, printTable } from "../output.js";
 
@@ -27,10 +28,7 @@ interface Sent {
 
 export async function run(options: Options): Promise<void> {
   const config = loadConfig(options.config);
-  const sources = openSources(config);
-  const source = sources.find(({ name }) => name === (options.source ?? name));
-  if (!source)
-    throw new Error(`--source: use one of: ${sources.map(({ name }) => name).join(", ")}`);
+  const [source] = chooseSources(config, options.source);
 
   const scenes = composeScenes(Date.now());
   const replies: Sent[] = [];

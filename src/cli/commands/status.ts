@@ -3,13 +3,12 @@ import type { Config } from "../../service/config/schema.js";
 import { keysLastUsed, lastVerified } from "../../service/observe/key-use.js";
 import { refusalText } from "../../service/observe/refusal-text.js";
 import type { Store } from "../../store/store.js";
+import { DAY_MS } from "../../time.js";
 import { probeService } from "../doctor/service.js";
 import { withJournal } from "../open-journal.js";
 import type { CommonOptions } from "../options.js";
 import { print, printJson, printTable } from "../output.js";
 import { ago } from "../times.js";
-
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 export async function run(options: CommonOptions): Promise<void> {
   const config = loadConfig(options.config);

@@ -5,11 +5,11 @@ import { lastVerified } from "../../service/observe/key-use.js";
 import { refusalText } from "../../service/observe/refusal-text.js";
 import type { Database } from "../../store/database.js";
 import type { Store } from "../../store/store.js";
+import { DAY_MS } from "../../time.js";
 import { ago } from "../times.js";
 import { type Finding, fail, failure, ok, warn } from "./finding.js";
 
 const LITTLE_SPACE_BYTES = 500e6;
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** Whether an SQLite file could be made or written there. */
 export function checkDisk(file: string): Finding {

@@ -1,9 +1,9 @@
-import type { HistoryErrorCode } from "../../providers/history.js";
+import type { HistoryErrorCode } from "../../providers/history/history.js";
 import type { Provider } from "../../providers/provider.js";
 import { PROVIDERS } from "../../providers/registry.js";
 import { probeHistory } from "../../service/backfill/probe-history.js";
 import type { Config } from "../../service/config/schema.js";
-import { checkCrm } from "../../service/delivery.js";
+import { checkCrm } from "../../service/delivery/start-delivery.js";
 import type { Source } from "../../service/sources.js";
 import type { Store } from "../../store/store.js";
 import { type Finding, fail, failure, ok, warn } from "./finding.js";

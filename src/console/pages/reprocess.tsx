@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Reprocessing } from "../../service/admin/schemas.js";
+import { DAY_MS } from "../../time.js";
 import { useAction } from "../api.js";
 import { number } from "../format.js";
 import { withQuery } from "../location.js";
@@ -9,8 +10,6 @@ import { Facts, Problem, Time } from "../parts/basics.js";
 import { Parties } from "../parts/event.js";
 import { Table } from "../parts/table.js";
 import { t } from "../texts/index.js";
-
-const DAY_MS = 86_400_000;
 
 export function Reprocess(): VNode {
   const [days, setDays] = useState(7);

@@ -169,10 +169,6 @@ export function userField(name: string, userId: string | null): Record<string, n
   return userId === null ? {} : { [name]: Number(userId) };
 }
 
-export function unixSeconds(ms: number): number {
-  return Math.floor(ms / 1000);
-}
-
 /** The brackets stay as they are, so that a page's worth of ids fits in the 8 kB of a URL. */
 function queryString(query: Query): string {
   return Object.entries(query)

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { DAY_MS, unixSeconds } from "../../time.js";
 import type { CallWrite, RecordConnector } from "../connector.js";
 import { CrmError } from "../errors.js";
 import { resultsOf } from "../results.js";
-import { type Account, id, unixSeconds, userField } from "./account.js";
+import { type Account, id, userField } from "./account.js";
 
 // A call is a note on the client's card. `POST /calls` would choose the card itself, by ten digits,
 // and what it stores can be neither read back nor changed there.
@@ -10,7 +11,7 @@ const NOTES = "contacts/notes";
 const TALKED = 4;
 const NOT_REACHED = 6;
 /** A correction may have moved a call's start since its note was written. */
-const MARGIN_MS = 24 * 3_600_000;
+const MARGIN_MS = DAY_MS;
 
 const note = z.object({
   id,

@@ -1,19 +1,13 @@
 import { z } from "zod";
+import { MINUTE_MS, unixSeconds } from "../../time.js";
 import type { FoundContact, NewContact, RecordConnector } from "../connector.js";
 import { CrmError, OutcomeUnknownError } from "../errors.js";
 import { nationalDigits } from "../spellings.js";
-import {
-  type Account,
-  BadBatchError,
-  id,
-  type SavedItem,
-  unixSeconds,
-  userField,
-} from "./account.js";
+import { type Account, BadBatchError, id, type SavedItem, userField } from "./account.js";
 import type { AmoCrmSettings } from "./index.js";
 
 /** How far this machine's clock may be ahead of the CRM's. */
-const CLOCK_SKEW_MS = 5 * 60_000;
+const CLOCK_SKEW_MS = 5 * MINUTE_MS;
 
 const field = z.object({
   field_code: z.string().nullish(),

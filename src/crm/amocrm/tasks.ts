@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { unixSeconds } from "../../time.js";
 import type { RecordConnector, TaskUpdate, TaskWrite } from "../connector.js";
 import { markedId } from "../marker.js";
 import { mapValues } from "../results.js";
-import { type Account, id, unixSeconds, userField } from "./account.js";
+import { type Account, id, userField } from "./account.js";
 
 const FOLLOW_UP = 1;
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Call } from "../../calls/call.js";
+import { DAY_MS } from "../../time.js";
 import type { CallWrite, CrmRecord, RecordConnector } from "../connector.js";
 import { CannotTellError, CrmError, GoneError, RefusedError, TryLaterError } from "../errors.js";
 import { mapValues, resultsOf } from "../results.js";
@@ -15,7 +16,7 @@ export const STATISTICS = "voximplant.statistic.get";
 /** The portal registers no call without digits for a number. */
 const NO_NUMBER = "0000000000";
 /** How long after a call its recording may still be on its way to the link. */
-const RECORDING_WAIT_MS = 24 * 3_600_000;
+const RECORDING_WAIT_MS = DAY_MS;
 
 const registered = z.object({ CALL_ID: z.string().min(1) });
 const finished = registered.extend({

@@ -1,7 +1,8 @@
+import { DAY_MS } from "../../time.js";
 import { type CrmError, NeedsPersonError, TryLaterError } from "../errors.js";
 import { backoff, type Intervals } from "./intervals.js";
 
-const MAX_RETRY_AFTER_MS = 24 * 60 * 60 * 1000;
+const MAX_RETRY_AFTER_MS = DAY_MS;
 
 /** The pause that the CRM has asked for, if any. */
 export function requestedPause(error: CrmError): number {

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from "../../time.js";
 import type { Contact } from "../connector.js";
 import { type CrmError, OutcomeUnknownError } from "../errors.js";
 import { chooseContact } from "./choose-contact.js";
@@ -6,7 +7,7 @@ import type { Round } from "./round.js";
 import { plain } from "./texts.js";
 
 /** Covers the time that a request can take, and the CRM's clock being behind ours. */
-const CREATED_MARGIN_MS = 10 * 60 * 1000;
+const CREATED_MARGIN_MS = 10 * MINUTE_MS;
 
 interface Client {
   readonly number: string;

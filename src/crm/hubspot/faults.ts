@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MINUTE_MS } from "../../time.js";
 import {
   type CrmError,
   GoneError,
@@ -53,6 +54,6 @@ export function errorOf(reply: HttpReply): CrmError {
 
 function pauseAfter(limit: Fault | undefined): number {
   // The daily limit ends at the account's midnight, which no reply names.
-  if (limit?.policyName === "DAILY") return 10 * 60_000;
+  if (limit?.policyName === "DAILY") return 10 * MINUTE_MS;
   return /\bsecondly/.test(limit?.message ?? "") ? 1000 : 10_000;
 }

@@ -1,19 +1,18 @@
 import { z } from "zod";
 import type { JsonObject } from "../../chain/json.js";
-import { type History, HistoryError, type PbxApi, type Period } from "../history.js";
+import { DAY_MS, unixSeconds } from "../../time.js";
+import { type History, HistoryError, type PbxApi, type Period } from "../history/history.js";
 import {
   allPages,
   basicAuth,
-  DAY_MS,
   listingOf,
   onHost,
   readJson,
   rows,
   timeOf,
-  unixSecond,
   unreadable,
   webLink,
-} from "../history-reply.js";
+} from "../history/reply.js";
 import type { SourceContext } from "../provider.js";
 import { callEvent } from "./events.js";
 
@@ -39,7 +38,7 @@ export function aircallHistory(
 
   /** Where a query ends before its calls do, the next goes on from the last call that it gave. */
   async function askAll({ since, until }: Period, api: PbxApi): Promise<JsonObject[]> {
-    const period = `from=${unixSecond(since)}&to=${unixSecond(until) + 1}`;
+    const period = `from=${unixSeconds(since)}&to=${unixSeconds(until) + 1}`;
     let [count, total] = [0, 0];
     const found = await allPages(
       `/v1/calls?${period}&order=asc&per_page=50&page=1`,

@@ -1,6 +1,7 @@
+import { unixSeconds } from "../../time.js";
+import { unsigned } from "../diagnosis.js";
 import { credential, defineProvider } from "../provider.js";
-import { unsigned } from "../refusals.js";
-import { jsonRequest, type SampleCall, unixSeconds } from "../sample.js";
+import { jsonRequest, type SampleCall } from "../sample.js";
 import { aircallDialect, redactAircall } from "./events.js";
 import { aircallHistory } from "./history.js";
 import { aircallBody, aircallSignature } from "./signature.js";

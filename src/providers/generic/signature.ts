@@ -1,9 +1,10 @@
 import { type SignatureScheme, safeEqual } from "../../chain/signature.js";
 import { signStandardWebhook, standardWebhooksKey } from "../../chain/standard-webhooks.js";
+import { MINUTE_MS } from "../../time.js";
 import { isRecent } from "../replay-window.js";
 
 /** Every attempt is signed anew, so the window need not cover retries. */
-export const STANDARD_WEBHOOKS_WINDOW_MS = 5 * 60 * 1000;
+export const STANDARD_WEBHOOKS_WINDOW_MS = 5 * MINUTE_MS;
 
 /** Standard Webhooks, `v1`. Secrets are `whsec_…`. Refuses a time more than five minutes off. */
 export function standardWebhooksSignature(): SignatureScheme {

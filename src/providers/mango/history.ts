@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DAY_MS, unixSeconds } from "../../time.js";
 import {
   type ApiReply,
   type ApiRequest,
@@ -7,19 +8,17 @@ import {
   type PastCall,
   type PbxApi,
   type Period,
-} from "../history.js";
+} from "../history/history.js";
 import {
-  DAY_MS,
   type Legs,
   listingOf,
+  readCsv,
   readJson,
   readValue,
   timeOf,
-  unixSecond,
-  unreadable,
   webLink,
-} from "../history-reply.js";
-import { anySecret } from "../history-secrets.js";
+} from "../history/reply.js";
+import { anySecret } from "../history/secrets.js";
 import type { SourceContext } from "../provider.js";
 import { recordingPage, summaryEvent } from "./events.js";
 import { signMango } from "./signature.js";
@@ -69,8 +68,8 @@ export function mangoHistory(
   /** A report is ordered, and then fetched once it is ready. */
   async function report({ since, until }: Period, api: PbxApi): Promise<string> {
     const order = {
-      date_from: unixSecond(since),
-      date_to: unixSecond(until),
+      date_from: unixSeconds(since),
+      date_to: unixSeconds(until),
       fields: String(COLUMNS),
     };
     const receipt = await ask(api, "stats/request", order, { limit: STATISTICS });
@@ -87,8 +86,10 @@ export function mangoHistory(
   return {
     spanMs: 27 * DAY_MS,
     async list(period, api) {
-      const lines = (await report(period, api)).split(/\r?\n/).filter((line) => line.trim());
-      return listingOf(lines.map(rowOf), (row) => row.entry_id, callOf);
+      const csv = await report(period, api);
+      // Mango quotes nothing: no value holds a semicolon.
+      const rows = readCsv(csv, COLUMNS, { delimiter: ";", quote: false });
+      return listingOf(rows, (row) => row.entry_id, callOf);
     },
     async recording(id, api) {
       const order = { recording_id: id, action: "play" };
@@ -107,13 +108,6 @@ function accepted(reply: ApiReply): ApiReply {
   if (code === undefined) return reply;
   if (code.startsWith("5")) throw new HistoryError("unavailable", `Mango answered code ${code}`);
   throw new HistoryError("refused", `Mango answered code ${code}: check api_key and the salt`);
-}
-
-/** Mango quotes nothing: no value holds a semicolon. */
-function rowOf(line: string): Row {
-  const cells = line.split(";");
-  if (cells.length < COLUMNS.length) throw unreadable("a line of the report is cut off");
-  return Object.fromEntries(COLUMNS.map((name, index) => [name, cells[index]?.trim()])) as Row;
 }
 
 /** The rows of a call, as the summary that its webhook would have been. */

@@ -1,8 +1,9 @@
 import type { Delivery, Reply } from "../../chain/webhook.js";
+import { unixSeconds } from "../../time.js";
+import { unsigned } from "../diagnosis.js";
 import { credential, defineProvider } from "../provider.js";
-import { unsigned } from "../refusals.js";
 import { pathOf } from "../request.js";
-import { formRequest, type SampleCall, unixSeconds } from "../sample.js";
+import { formRequest, type SampleCall } from "../sample.js";
 import { mangoDialect, mangoJson } from "./events.js";
 import { mangoHistory } from "./history.js";
 import { mangoForm, mangoSignature, signMango } from "./signature.js";
@@ -25,7 +26,7 @@ export const mango = defineProvider({
       const { sign, vpbx_api_key: apiKey } = mangoForm(delivery);
       if (!sign) return unsigned("sign field");
       if (apiKey === settings.api_key) return undefined;
-      return { code: "mismatch", message: "its vpbx_api_key is not the source's api_key" };
+      return { cause: "signature_key", detail: "vpbx_api_key" };
     },
     simulate(call) {
       const json = JSON.stringify(sampleSummary(call));

@@ -1,16 +1,16 @@
 import type { JsonObject } from "../../chain/json.js";
-import type { History, PastCall, PbxApi, Period } from "../history.js";
+import { DAY_MS, unixSeconds } from "../../time.js";
+import type { History, PastCall, PbxApi, Period } from "../history/history.js";
 import {
-  DAY_MS,
   isoSecond,
   type Legs,
   listingOf,
+  readCsv,
   readJson,
   rows,
   timeOf,
-  unixSecond,
   unreadable,
-} from "../history-reply.js";
+} from "../history/reply.js";
 import type { SourceContext } from "../provider.js";
 import { asText } from "../request.js";
 import { historyEvent } from "./events.js";
@@ -28,7 +28,7 @@ const LEGACY_COLUMNS = [
   "wait",
   "duration",
   "record",
-];
+] as const;
 
 /** The history of an ITooLabs PBX: API v1, or the legacy one where v1 answers 501. */
 export function megafonHistory(
@@ -43,8 +43,8 @@ export function megafonHistory(
   async function ask({ since, until }: Period, api: PbxApi): Promise<JsonObject[]> {
     // A second more, in case the end is not counted in.
     const query = {
-      start: compact(since),
-      end: compact(until + 1000),
+      start: compactTime(since),
+      end: compactTime(until + 1000),
       type: "all",
       limit: String(MAX_ROWS),
     };
@@ -65,9 +65,9 @@ export function megafonHistory(
     const found = await ask(period, api);
     // An operator may have a lower limit of its own, and it would be a round number.
     if (found.length < MAX_ROWS && (found.length === 0 || found.length % 50 !== 0)) return found;
-    const [since, until] = [unixSecond(period.since), unixSecond(period.until)];
+    const [since, until] = [unixSeconds(period.since), unixSeconds(period.until)];
     const starts = found
-      .map((row) => unixSecond(timeOf(row.start, timezone)))
+      .map((row) => unixSeconds(timeOf(row.start, timezone)))
       .filter((start) => start >= since && start <= until)
       .sort((one, other) => one - other);
     const median = starts[starts.length >> 1];
@@ -93,18 +93,15 @@ export function megafonHistory(
 }
 
 /** `20270115T080000Z`. */
-function compact(time: number): string {
+export function compactTime(time: number): string {
   return isoSecond(time).replace(/[-:]/g, "");
 }
 
 function legacyRows(csv: string): JsonObject[] {
-  const lines = csv.split(/\r?\n/).filter((line) => line.trim() && !/^"?uid"?,/i.test(line));
-  return lines.map((line) => {
-    const cells = line.split(",").map((cell) => cell.trim().replace(/^"|"$/g, ""));
-    if (cells.length < LEGACY_COLUMNS.length) throw unreadable("a line of its CSV is cut off");
-    const row = Object.fromEntries(LEGACY_COLUMNS.map((name, index) => [name, cells[index]]));
+  const rows = readCsv(csv, LEGACY_COLUMNS).filter(({ uid }) => uid.toLowerCase() !== "uid");
+  return rows.map((row) => {
     // It has no status, and the voice menu and the fax pick up too.
-    const isMachine = /^(?:ivr|fax)(?:@|$)/i.test(row.user ?? "");
+    const isMachine = /^(?:ivr|fax)(?:@|$)/i.test(row.user);
     const status = Number(row.duration) > 0 && !isMachine ? "success" : "missed";
     return { ...row, status, user: isMachine ? undefined : row.user };
   });

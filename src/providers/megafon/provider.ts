@@ -1,8 +1,8 @@
+import { unsigned } from "../diagnosis.js";
 import { credential, defineProvider } from "../provider.js";
-import { unsigned } from "../refusals.js";
 import { formRequest, type SampleCall } from "../sample.js";
 import { commandOf, megafonDialect, redactMegafon } from "./events.js";
-import { megafonHistory } from "./history.js";
+import { compactTime, megafonHistory } from "./history.js";
 import { megafonFields, megafonSignature } from "./signature.js";
 
 export const megafon = defineProvider({
@@ -40,7 +40,7 @@ function sampleForms(call: SampleCall): Record<string, string>[] {
       type: direction,
       ...shared,
       status: call.duration > 0 ? "Success" : "Missed",
-      start: new Date(call.startedAt).toISOString().replace(/[-:]|\.\d+/g, ""),
+      start: compactTime(call.startedAt),
       duration: String(call.duration),
     },
   ];

@@ -1,18 +1,18 @@
 import { z } from "zod";
 import type { JsonObject } from "../../chain/json.js";
-import type { History, PastCall, PastEvent } from "../history.js";
+import { DAY_MS } from "../../time.js";
+import type { History, PastCall, PastEvent } from "../history/history.js";
 import {
   allPages,
   basicAuth,
-  DAY_MS,
   isoSecond,
   type Legs,
   listingOf,
   onHost,
   readJson,
   rows,
-} from "../history-reply.js";
-import { anySecret } from "../history-secrets.js";
+} from "../history/reply.js";
+import { anySecret } from "../history/secrets.js";
 import type { SourceContext } from "../provider.js";
 import { asText } from "../request.js";
 import { statusEvent } from "./events.js";

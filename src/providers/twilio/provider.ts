@@ -1,6 +1,6 @@
 import type { Delivery } from "../../chain/webhook.js";
-import { credential, defineProvider, type Refusal } from "../provider.js";
-import { lacksHeader } from "../refusals.js";
+import { type Diagnosis, lacksHeader } from "../diagnosis.js";
+import { credential, defineProvider } from "../provider.js";
 import { formRequest, type SampleCall } from "../sample.js";
 import { redactTwilio, twilioDialect } from "./events.js";
 import { twilioHistory } from "./history.js";
@@ -33,17 +33,16 @@ export const twilio = defineProvider({
 });
 
 /** The headers that name the host are never believed, but they can show that `public_url` is wrong. */
-function signedForAnotherUrl(delivery: Delivery, secrets: readonly string[]): Refusal | undefined {
+function signedForAnotherUrl(
+  delivery: Delivery,
+  secrets: readonly string[],
+): Diagnosis | undefined {
   const host = delivery.headers["x-forwarded-host"] ?? delivery.headers.host ?? "";
   const webhook = { ...delivery, signature: undefined, event: undefined };
   const url = [`https://${host}`, `http://${host}`]
     .filter((publicUrl) => URL.canParse(publicUrl))
     .find((publicUrl) => secrets.some((secret) => twilioSignature({ publicUrl })(secret)(webhook)));
-  if (url === undefined) return undefined;
-  return {
-    code: "public_url",
-    message: `Twilio signed it for ${new URL(url).origin}: make that the public_url`,
-  };
+  return url === undefined ? undefined : { cause: "signature_url", detail: new URL(url).origin };
 }
 
 function sampleForms(call: SampleCall): Record<string, string>[] {

@@ -1,17 +1,17 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
 import type { JsonObject } from "../../chain/json.js";
-import type { ApiReply, History, PastCall, PastEvent, PbxApi, RateLimit } from "../history.js";
-import {
-  allPages,
-  DAY_MS,
-  type Legs,
-  listingOf,
-  readJson,
-  rows,
-  webLink,
-} from "../history-reply.js";
-import { anySecret } from "../history-secrets.js";
+import { DAY_MS } from "../../time.js";
+import type {
+  ApiReply,
+  History,
+  PastCall,
+  PastEvent,
+  PbxApi,
+  RateLimit,
+} from "../history/history.js";
+import { allPages, type Legs, listingOf, readJson, rows, webLink } from "../history/reply.js";
+import { anySecret } from "../history/secrets.js";
 import type { SourceContext } from "../provider.js";
 import { asText } from "../request.js";
 import { wallClock, wallClockReader } from "../wall-clock.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Delivery, Reply } from "../../chain/webhook.js";
+import { lacksHeader } from "../diagnosis.js";
 import { credential, defineProvider } from "../provider.js";
-import { lacksHeader } from "../refusals.js";
 import { queryOf } from "../request.js";
 import { formRequest, type SampleCall } from "../sample.js";
 import { wallClock } from "../wall-clock.js";
@@ -36,8 +36,8 @@ export const zadarma = defineProvider({
       diagnose: (delivery) =>
         isTooOld(signedText(zadarmaForm(delivery)))
           ? {
-              code: "stale",
-              message:
+              cause: "signature_stale",
+              detail:
                 "its call began over two days ago: a replay, or this machine's clock is wrong",
             }
           : lacksHeader(delivery, "Signature"),

@@ -1,10 +1,11 @@
 import { createHmac } from "node:crypto";
 import type { JsonObject } from "../../chain/json.js";
 import { type SignatureScheme, safeEqual } from "../../chain/signature.js";
+import { DAY_MS } from "../../time.js";
 import { asText, formOf, oncePerRequest } from "../request.js";
 import { wallClockReader } from "../wall-clock.js";
 
-const MAX_AGE_MS = 2 * 24 * 60 * 60 * 1000;
+const MAX_AGE_MS = 2 * DAY_MS;
 
 export const zadarmaForm = oncePerRequest(formOf);
 

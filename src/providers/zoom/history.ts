@@ -1,9 +1,10 @@
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { JsonObject } from "../../chain/json.js";
-import type { ApiRequest, History, PastCall, PastEvent, PbxApi } from "../history.js";
+import { DAY_MS } from "../../time.js";
+import type { ApiRequest, History, PastCall, PastEvent, PbxApi } from "../history/history.js";
 import {
   allPages,
-  DAY_MS,
   isoSecond,
   type Legs,
   listingOf,
@@ -13,7 +14,7 @@ import {
   rows,
   timeOf,
   webLink,
-} from "../history-reply.js";
+} from "../history/reply.js";
 import type { SourceContext } from "../provider.js";
 import { asText } from "../request.js";
 import { rowEvent } from "./events.js";
@@ -45,7 +46,7 @@ export function zoomHistory(
   const authorized = zoomAccess(apiUrl ?? "https://zoom.us", { accountId, clientId, clientSecret });
   const requestTo = (link: string): ApiRequest => ({ url: onHost(host, link), limit: LIMIT });
   // Checks overlap, and Zoom allows only so many requests a day.
-  const remembered = new Map<string, readonly PastEvent[]>();
+  const remembered = new LRUCache<string, readonly PastEvent[]>({ max: MAX_REMEMBERED });
 
   async function get<Value>(api: PbxApi, path: string, schema: z.ZodType<Value>): Promise<Value> {
     return readJson(await authorized(api, api.send, requestTo(path)), schema);
@@ -60,7 +61,6 @@ export function zoomHistory(
       events = (segments.length > 0 ? segments : [wholeOf(row)]).map((segment) =>
         eventOf({ ...segment, call_id: row.call_id }),
       );
-      if (remembered.size >= MAX_REMEMBERED) remembered.clear();
       remembered.set(key, events);
     }
     return events;

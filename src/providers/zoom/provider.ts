@@ -1,9 +1,10 @@
 import { sign } from "../../chain/signature.js";
 import type { Reply, Webhook } from "../../chain/webhook.js";
+import { unixSeconds } from "../../time.js";
+import { lacksHeader, staleHeader } from "../diagnosis.js";
 import { credential, defineProvider } from "../provider.js";
-import { lacksHeader, staleHeader } from "../refusals.js";
 import { asObject } from "../request.js";
-import { jsonRequest, type SampleCall, unixSeconds } from "../sample.js";
+import { jsonRequest, type SampleCall } from "../sample.js";
 import { JSON_TYPE } from "../vendor-dialect.js";
 import { redactZoom, zoomBody, zoomDialect } from "./events.js";
 import { zoomHistory } from "./history.js";

@@ -1,10 +1,11 @@
 import { createHmac } from "node:crypto";
 import { type SignatureScheme, safeEqual } from "../../chain/signature.js";
+import { HOUR_MS } from "../../time.js";
 import { isRecent } from "../replay-window.js";
 import { oncePerRequest } from "../request.js";
 
 /** Zoom's last retry comes 85 minutes after the event, and may carry the first one's time. */
-export const ZOOM_WINDOW_MS = 2 * 60 * 60 * 1000;
+export const ZOOM_WINDOW_MS = 2 * HOUR_MS;
 
 /** The `x-zm-signature` of a body. `timestamp` is in Unix seconds. */
 export function signZoom(timestamp: string, body: string | Uint8Array, secret: string): string {

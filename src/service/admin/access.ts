@@ -1,11 +1,12 @@
 import type { FastifyRequest } from "fastify";
 import { isoTime } from "../../calls/items.js";
 import { safeEqual, sign } from "../../chain/signature.js";
+import { DAY_MS } from "../../time.js";
 import type { Config } from "../config/schema.js";
 import { GuessBrake } from "./guess-brake.js";
 import type { Role, Session } from "./schemas.js";
 
-const SESSION_MS = 7 * 24 * 60 * 60 * 1000;
+const SESSION_MS = 7 * DAY_MS;
 const ROLES: readonly Role[] = ["admin", "sales"];
 
 /** Tells who is asking, by a token or by the key of a session that was opened with one. */

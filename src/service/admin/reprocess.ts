@@ -1,7 +1,7 @@
 import type { ReceivedEvent, Verdict } from "../../calls/received-event.js";
 import type { Revision } from "../../store/activity/revise-events.js";
 import type { Position } from "../../store/journal/page.js";
-import { createJudge } from "../source-chain.js";
+import { createJudge } from "../webhooks/source-chain.js";
 import { eventItem } from "./items.js";
 import type { AdminContext } from "./route.js";
 import type { Reprocessing } from "./schemas.js";

@@ -10,7 +10,7 @@ export interface Channel {
 }
 
 /** The channel did not take the message. The URL is a secret, so the error never names it. */
-export class AlertError extends Error {
+class AlertError extends Error {
   override readonly name = "AlertError";
   readonly code = "alert_not_sent";
 }

@@ -3,14 +3,13 @@ import type { Store } from "../../store/store.js";
 import type { Incident, IncidentKind } from "../../store/upkeep/incidents.js";
 import type { EventMix } from "../../store/upkeep/source-health.js";
 import type { Traffic } from "../../store/upkeep/traffic.js";
+import { HOUR_MS, MINUTE_MS } from "../../time.js";
 import type { Config } from "../config/schema.js";
 import { storeOptionsOf } from "../config/store-options.js";
 import { lastVerified } from "../observe/key-use.js";
 import { refusalText } from "../observe/refusal-text.js";
 import { ALERT_TEXTS, type AlertFacts, spanText } from "./texts.js";
 
-const MINUTE_MS = 60_000;
-const HOUR_MS = 60 * MINUTE_MS;
 const SIGNATURES_CALM_MS = 30_000;
 const LEAST_UNUSABLE = 10;
 /** Test calls in this many minutes running are a heartbeat, and as long without one is silence. */

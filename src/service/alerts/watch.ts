@@ -2,6 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import type { Duty } from "../../store/duty.js";
 import type { Store } from "../../store/store.js";
 import type { Incident } from "../../store/upkeep/incidents.js";
+import { MINUTE_MS } from "../../time.js";
 import type { Config } from "../config/schema.js";
 import type { Log } from "../log.js";
 import { type Channel, openChannels } from "./channels.js";
@@ -9,7 +10,7 @@ import { findTroubles } from "./conditions.js";
 import { ALERT_TEXTS, spanText } from "./texts.js";
 
 const LOOK_EVERY_MS = 5000;
-const LONGEST_BACKOFF_MS = 5 * 60 * 1000;
+const LONGEST_BACKOFF_MS = 5 * MINUTE_MS;
 
 /**
  * Opens and ends incidents, and tells the channels. Both live in the store, which is why a restart

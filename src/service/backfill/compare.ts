@@ -1,5 +1,5 @@
-import type { PastCall, Period } from "../../providers/history.js";
-import { DAY_MS } from "../../providers/history-reply.js";
+import type { PastCall, Period } from "../../providers/history/history.js";
+import { DAY_MS } from "../../time.js";
 import type { Job } from "./job.js";
 import { findTwins, proveIds } from "./prove-ids.js";
 import { type Fate, recoverCalls } from "./recover-calls.js";

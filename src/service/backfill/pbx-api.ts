@@ -11,8 +11,9 @@ import {
   HistoryError,
   type PbxApi,
   type RateLimit,
-} from "../../providers/history.js";
+} from "../../providers/history/history.js";
 import type { Store } from "../../store/store.js";
+import { DAY_MS, MINUTE_MS } from "../../time.js";
 
 const SILENCE_MS = 30_000;
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -21,7 +22,7 @@ const NETWORK_MARGIN_MS = 250;
 const MAX_FAULTS = 3;
 const FIRST_BACKOFF_MS = 1000;
 const MAX_BACKOFF_MS = 60_000;
-const MAX_PAUSE_MS = 24 * 60 * 60 * 1000;
+const MAX_PAUSE_MS = DAY_MS;
 
 export type Sleep = (ms: number, signal?: AbortSignal) => Promise<unknown>;
 
@@ -39,7 +40,7 @@ export interface PbxApiOptions {
 }
 
 export function createPbxApi(options: PbxApiOptions): PbxApi {
-  const { source, store, signal, patienceMs = 15 * 60_000 } = options;
+  const { source, store, signal, patienceMs = 15 * MINUTE_MS } = options;
   const pause = async (ms: number): Promise<void> =>
     void (await (options.sleep ?? sleep)(ms, signal));
 

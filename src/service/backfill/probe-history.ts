@@ -1,9 +1,10 @@
-import { HistoryError } from "../../providers/history.js";
+import { HistoryError } from "../../providers/history/history.js";
 import type { Store } from "../../store/store.js";
+import { MINUTE_MS } from "../../time.js";
 import type { Source } from "../sources.js";
 import { createPbxApi } from "./pbx-api.js";
 
-const PERIOD_MS = 10 * 60 * 1000;
+const PERIOD_MS = 10 * MINUTE_MS;
 const PATIENCE_MS = 10_000;
 
 /** `calls` counts those of the last ten minutes. */

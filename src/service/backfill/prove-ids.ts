@@ -1,13 +1,13 @@
 import { type Country, normalizeNumber } from "../../phone/number.js";
-import { HistoryError, type PastCall } from "../../providers/history.js";
-import { DAY_MS } from "../../providers/history-reply.js";
+import { HistoryError, type PastCall } from "../../providers/history/history.js";
 import type { HeardCall } from "../../store/backfill/known-calls.js";
+import { DAY_MS, MINUTE_MS } from "../../time.js";
 import type { Job } from "./job.js";
 
 const SAMPLE_CALLS = 20;
 const MAX_HEARD_CALLS = 100_000;
 /** How far a call's start may differ between webhooks and history. */
-const SLACK_MS = 2 * 60 * 1000;
+const SLACK_MS = 2 * MINUTE_MS;
 
 /**
  * Looks up the latest calls that came by webhook in the history, and throws unless it has them

@@ -1,10 +1,10 @@
 import type { Store } from "../../store/store.js";
 import type { Config } from "../config/schema.js";
-import type { Inbox } from "../inbox.js";
 import type { Log } from "../log.js";
-import { createRecovery } from "../source-chain.js";
 import type { Source } from "../sources.js";
 import { takeDuty } from "../take-duty.js";
+import type { Inbox } from "../webhooks/inbox.js";
+import { createRecovery } from "../webhooks/source-chain.js";
 import { createPbxApi } from "./pbx-api.js";
 import { watchHistory } from "./watch.js";
 

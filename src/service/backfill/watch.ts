@@ -1,13 +1,14 @@
-import { HistoryError } from "../../providers/history.js";
+import { HistoryError } from "../../providers/history/history.js";
 import type { BackfillState } from "../../store/backfill/sources.js";
 import type { Store } from "../../store/store.js";
+import { MINUTE_MS } from "../../time.js";
 import type { Log } from "../log.js";
 import { compareHistory } from "./compare.js";
 import type { Job } from "./job.js";
 import { type Sleep, sleep } from "./pbx-api.js";
 
 /** Over two minutes, because a second bad request within two makes Mango block the key. */
-const EVERY_MS = 3 * 60 * 1000;
+const EVERY_MS = 3 * MINUTE_MS;
 const FIRST_RETRY_MS = 15_000;
 const GRACE_MS = 60_000;
 

@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { parsed } from "./values.js";
 
 export interface Address {
@@ -13,6 +14,16 @@ export const address = parsed<Address>(
     return Number(port) <= 65_535
       ? { host: ipv6 || host || "127.0.0.1", port: Number(port) }
       : undefined;
+  },
+);
+
+/** An address, or a range in CIDR notation. */
+export const ipRange = parsed(
+  "write an IP address or a range, such as 203.0.113.7 or 203.0.113.0/24",
+  (text) => {
+    const [, address = "", bits = "0"] = /^([^/%]+)(?:\/(\d+))?$/.exec(text) ?? [];
+    const family = isIP(address);
+    return family !== 0 && Number(bits) <= (family === 4 ? 32 : 128) ? text : undefined;
   },
 );
 

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { PROVIDERS } from "../../providers/registry.js";
-import { address } from "./address.js";
+import { address, ipRange } from "./address.js";
 import { holiday, workingHours } from "./calendar.js";
-import { crmKeys } from "./crm.js";
-import { networkKeys } from "./network.js";
+import { crm } from "./crm.js";
 import { operationKeys } from "./operations.js";
 import { sources } from "./sources.js";
 import {
@@ -59,8 +58,8 @@ export const configSchema = z
         ignore: listOf(numberOrPrefix).default([]),
       })
       .prefault({}),
-    ...networkKeys,
-    ...crmKeys,
+    trusted_proxies: listOf(ipRange).default([]),
+    crm: crm.optional(),
     ...operationKeys,
   })
   .superRefine((config, context) => {

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { vendorUrl } from "../../crm/crm-type.js";
 import type { Provider } from "../../providers/provider.js";
 import { PROVIDERS } from "../../providers/registry.js";
-import { ipRange } from "./network.js";
-import { listOf, secret, timezone, withKind } from "./values.js";
+import { ipRange } from "./address.js";
+import { listOf, secret, sectionOfKinds, timezone } from "./values.js";
 
 const common = {
   provider: z.string(),
@@ -17,8 +17,6 @@ const common = {
 
 /** The keys that all sources have, beside those of its provider. */
 export type SourceConfig = z.output<z.ZodObject<typeof common>> & Record<string, unknown>;
-
-type Variant = z.ZodObject<typeof common>;
 
 function checkSource(source: SourceConfig, provider: Provider, context: z.RefinementCtx): void {
   for (const [index, secret] of source.secrets.entries()) {
@@ -34,22 +32,17 @@ function checkSource(source: SourceConfig, provider: Provider, context: z.Refine
   }
 }
 
-const variants = Object.entries(PROVIDERS).map(([name, provider]) =>
+const kinds = Object.entries(PROVIDERS).map(([name, provider]) => [
+  name,
   z
     .strictObject({ ...common, ...provider.keys, provider: z.literal(name) })
     .superRefine((source, context) => checkSource(source as SourceConfig, provider, context)),
-) as unknown as [Variant, ...Variant[]];
+]);
 
-const source = z.preprocess(
-  (value: { provider?: string; secrets: string | string[]; [key: string]: unknown }) =>
-    withKind(value, "provider", "generic"),
-  z.discriminatedUnion("provider", variants, {
-    error: (issue) =>
-      issue.code === "invalid_union"
-        ? `use one of: ${Object.keys(PROVIDERS).join(", ")}`
-        : undefined,
-  }) as z.ZodType<SourceConfig>,
-);
+const source = sectionOfKinds<
+  SourceConfig,
+  { provider?: string; secrets: string | string[]; [key: string]: unknown }
+>("provider", Object.fromEntries(kinds), "generic");
 
 export const sources = z
   .record(z.string().regex(/^[a-z\d][\w-]{0,63}$/i), source, {

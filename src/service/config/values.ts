@@ -3,8 +3,15 @@ import { IANAZone } from "luxon";
 import { z } from "zod";
 import { isObject } from "../../chain/json.js";
 import type { Country } from "../../phone/number.js";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../time.js";
 
-const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5 };
+const UNIT_MS: Readonly<Record<string, number>> = {
+  ms: 1,
+  s: 1000,
+  m: MINUTE_MS,
+  h: HOUR_MS,
+  d: DAY_MS,
+};
 const DURATION_PART = /(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*/g;
 
 /** A value read by `read`, which gives nothing if it cannot; then `remedy` is the error. */
@@ -33,11 +40,21 @@ export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodT
   );
 }
 
-/** Lets the key that tells the variants of a section apart be in any letter case. */
-export function withKind(value: unknown, key: string, fallback?: string): unknown {
-  if (!isObject(value)) return value;
-  const kind = value[key] ?? fallback;
-  return { ...value, [key]: typeof kind === "string" ? kind.trim().toLowerCase() : kind };
+/** A section whose other keys depend on the keyword under `key`, which may be in any letter case. */
+export function sectionOfKinds<Output, Input>(
+  key: string,
+  kinds: Readonly<Record<string, z.ZodObject>>,
+  fallback?: string,
+): z.ZodType<Output, Input> {
+  const remedy = `use one of: ${Object.keys(kinds).join(", ")}`;
+  const union = z.discriminatedUnion(key, Object.values(kinds) as [z.ZodObject], {
+    error: (issue) => (issue.code === "invalid_union" ? remedy : undefined),
+  });
+  return z.preprocess((section: Input) => {
+    if (!isObject(section)) return section;
+    const kind = section[key] ?? fallback;
+    return { ...section, [key]: typeof kind === "string" ? kind.trim().toLowerCase() : kind };
+  }, union as z.ZodType) as z.ZodType<Output, Input>;
 }
 
 export const secret = parsed(
@@ -57,7 +74,7 @@ export const duration = parsed(
       (sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0),
       0,
     );
-    return ms <= 36_500 * 864e5 ? Math.round(ms) : undefined;
+    return ms <= 36_500 * DAY_MS ? Math.round(ms) : undefined;
   },
 );
 

@@ -1,10 +1,8 @@
 import { createHmac } from "node:crypto";
 import { safeEqual } from "../../chain/signature.js";
 import type { Delivery } from "../../chain/webhook.js";
-import type { Refusal } from "../../store/upkeep/refusals.js";
 import type { Source } from "../sources.js";
-
-export type Cause = Pick<Refusal, "cause" | "detail">;
+import type { Cause } from "../webhooks/report.js";
 
 const ALGORITHMS = ["sha256", "sha1", "sha512", "md5"];
 const ENCODINGS = ["hex", "base64", "base64url"] as const;

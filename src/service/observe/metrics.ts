@@ -3,7 +3,7 @@ import type { Reply } from "../../chain/webhook.js";
 import type { Store } from "../../store/store.js";
 import { INCIDENT_KINDS } from "../../store/upkeep/incidents.js";
 import type { Source } from "../sources.js";
-import type { WebhookReport } from "../webhook-observer.js";
+import type { WebhookReport } from "../webhooks/report.js";
 import { keysLastUsed } from "./key-use.js";
 
 const RESULTS = new Map([

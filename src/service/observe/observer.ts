@@ -1,7 +1,7 @@
 import type { Store } from "../../store/store.js";
 import { type Log, logSparingly } from "../log.js";
 import type { Source } from "../sources.js";
-import type { WebhookObserver } from "../webhook-observer.js";
+import type { WebhookObserver } from "../webhooks/report.js";
 import { Metrics } from "./metrics.js";
 import { RequestRecord } from "./request-record.js";
 

@@ -37,9 +37,9 @@ const TEXTS: Record<RefusalCause, (detail: string | null) => Record<Language, st
     en: `the key is right, but the signature is made another way (${how})`,
     ru: `ключ верен, но подпись составлена иначе (${how})`,
   }),
-  signature_url: () => ({
-    en: "the key is right, but the PBX signed another URL: set public_url to the one that it calls",
-    ru: "ключ верен, но АТС подписала другой адрес: укажите в public_url тот, на который она шлёт",
+  signature_url: (origin) => ({
+    en: `the key is right, but the PBX signed another URL: set public_url to ${origin ?? "the one that it calls"}`,
+    ru: `ключ верен, но АТС подписала другой адрес: укажите в public_url ${origin ?? "тот, на который она шлёт"}`,
   }),
   signature_url_token: () => ({
     en: "the URL does not end in the source's url_token: correct it at the PBX",
@@ -49,9 +49,13 @@ const TEXTS: Record<RefusalCause, (detail: string | null) => Record<Language, st
     en: `the signed time is stale: ${words}`,
     ru: "подписанное время слишком далеко от текущего: проверьте часы и timezone",
   }),
-  signature_key: () => ({
-    en: "the signature fits no key: compare the PBX's key with secrets, or it is a forgery",
-    ru: "подпись не подходит ни к одному ключу: сверьте ключ АТС с secrets, либо это подделка",
+  signature_key: (field) => ({
+    en: field
+      ? `its ${field} is not the source's api_key: compare them, or it is a forgery`
+      : "the signature fits no key: compare the PBX's key with secrets, or it is a forgery",
+    ru: field
+      ? `${field} запроса не совпадает с api_key источника: сверьте их, либо это подделка`
+      : "подпись не подходит ни к одному ключу: сверьте ключ АТС с secrets, либо это подделка",
   }),
 };
 

@@ -3,8 +3,8 @@ import type { Refusal } from "../../store/upkeep/refusals.js";
 import type { Traffic, TrafficKind } from "../../store/upkeep/traffic.js";
 import type { Log } from "../log.js";
 import type { Source } from "../sources.js";
-import type { WebhookReport } from "../webhook-observer.js";
-import { type Cause, examineSignature } from "./examine-signature.js";
+import type { Cause, WebhookReport } from "../webhooks/report.js";
+import { examineSignature } from "./examine-signature.js";
 import { keyKinds } from "./key-use.js";
 import { refusalText } from "./refusal-text.js";
 
@@ -94,23 +94,13 @@ export class RequestRecord {
     if (!source) return { cause: "no_source", detail: null };
     if (reply.status === 413) return { cause: "too_large", detail: null };
     if (!refusal || !delivery) return { cause: "malformed", detail: reply.body };
-    switch (refusal.code) {
-      case "address":
-        return { cause: "address", detail: null };
-      case "url_token":
-        return { cause: "signature_url_token", detail: null };
-      case "public_url":
-        return { cause: "signature_url", detail: null };
-      case "stale":
-        return { cause: "signature_stale", detail: refusal.message };
-    }
+    if (refusal.cause !== "signature_key" && refusal.cause !== "signature_missing") return refusal;
     const mayExamine =
       delivery.rawBody.length <= MAX_EXAMINED_BYTES &&
       this.#stateOf(source).examined++ < MAX_EXAMINED;
     const found = mayExamine && examineSignature(delivery, source, [...this.#sources.keys()]);
     if (found) return found;
-    if (refusal.code === "unsigned") return { cause: "signature_missing", detail: refusal.message };
-    return { cause: mayExamine ? "signature_key" : "signature", detail: null };
+    return mayExamine || refusal.detail ? refusal : { cause: "signature", detail: null };
   }
 
   #stateOf(source: Source): SourceState {

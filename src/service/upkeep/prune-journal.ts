@@ -1,11 +1,11 @@
 import { setTimeout } from "node:timers/promises";
 import type { Store } from "../../store/store.js";
 import type { OldRows } from "../../store/upkeep/prune.js";
+import { DAY_MS, HOUR_MS } from "../../time.js";
 import type { Config } from "../config/schema.js";
 
-const HOUR_MS = 60 * 60 * 1000;
 /** However short the retention, an id outlasts the repeats of any PBX. */
-const IDS_KEPT_MS = 7 * 24 * HOUR_MS;
+const IDS_KEPT_MS = 7 * DAY_MS;
 const STEP_ROWS = 100;
 /** Leaves most of the writer's time to the webhooks. */
 const PAUSE_MS = 10;

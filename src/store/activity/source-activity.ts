@@ -1,11 +1,11 @@
 import { sql } from "kysely";
 import type { Verdict } from "../../calls/received-event.js";
+import { MINUTE_MS } from "../../time.js";
 import type { StoreContext } from "../context.js";
 import type { Transaction } from "../database.js";
 import type { Row } from "../tables.js";
 import { minuteOf } from "../upkeep/traffic.js";
 
-const MINUTE_MS = 60_000;
 const DAY_MINUTES = 24 * 60;
 
 export interface SourceActivity {

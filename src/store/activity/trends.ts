@@ -1,10 +1,11 @@
 import { sql } from "kysely";
+import { MINUTE_MS } from "../../time.js";
 import type { StoreContext } from "../context.js";
 import type { Counters } from "../counters.js";
 import type { CallRow, TaskRow } from "../tables.js";
 
 /** Every time zone's hours and days begin on a quarter of an hour, so any can be added up. */
-const PERIOD_MS = 15 * 60 * 1000;
+const PERIOD_MS = 15 * MINUTE_MS;
 
 /** The counter of all open tasks. */
 export const OPEN_TASKS = "open_tasks";

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { unixSeconds } from "../../time.js";
 import type { StoreContext } from "../context.js";
 
 /** Where a source stands with its PBX's history. Times are Unix milliseconds. */
@@ -31,7 +32,7 @@ export async function setUpSources(
 ): Promise<void> {
   const fresh = {
     // Histories count in whole seconds.
-    set_up_at: Math.floor(Date.now() / 1000) * 1000,
+    set_up_at: unixSeconds(Date.now()) * 1000,
     ids_proved: 0,
     checked_until: null,
     checked_at: null,

@@ -1,9 +1,10 @@
+import { DAY_MS } from "../../time.js";
 import type { StoreContext } from "../context.js";
 import type { Transaction } from "../database.js";
 import type { Row } from "../tables.js";
 
 /** After this long a message is no news, and a dead channel must not fill the disk. */
-const ALERT_KEPT_MS = 24 * 60 * 60 * 1000;
+const ALERT_KEPT_MS = DAY_MS;
 
 export const INCIDENT_KINDS = [
   "crm_held",

@@ -8,27 +8,21 @@ import { minuteOf } from "./traffic.js";
 /** Each source has its own buffer, so that a flood at one hides nothing at another. */
 export const REFUSALS_PER_SOURCE = 200;
 
-/** The likely causes of a 401. `signature`: there were too many to examine this one. */
-export const SIGNATURE_CAUSES = [
-  "signature",
-  "signature_missing",
-  "signature_header",
-  "signature_other_source",
-  "signature_encoding",
-  "signature_url",
-  "signature_url_token",
-  "signature_stale",
-  "signature_key",
-] as const;
-
-export const REFUSAL_CAUSES = [
-  "no_source",
-  "address",
-  "too_large",
-  "malformed",
-  ...SIGNATURE_CAUSES,
-] as const;
-export type RefusalCause = (typeof REFUSAL_CAUSES)[number];
+export type RefusalCause =
+  | "no_source"
+  | "address"
+  | "too_large"
+  | "malformed"
+  /** There were too many bad signatures to examine this one. */
+  | "signature"
+  | "signature_missing"
+  | "signature_header"
+  | "signature_other_source"
+  | "signature_encoding"
+  | "signature_url"
+  | "signature_url_token"
+  | "signature_stale"
+  | "signature_key";
 
 /** Like requests that were refused within one minute. Nothing of their body or query is kept. */
 export interface Refusal {

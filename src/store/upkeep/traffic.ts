@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { MINUTE_MS } from "../../time.js";
 import type { StoreContext } from "../context.js";
 import type { Transaction } from "../database.js";
 
@@ -13,7 +14,7 @@ export interface Traffic {
 }
 
 export function minuteOf(time: number): number {
-  return Math.floor(time / 60_000);
+  return Math.floor(time / MINUTE_MS);
 }
 
 /** Newest first. */

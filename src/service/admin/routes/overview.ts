@@ -1,6 +1,7 @@
 import { DateTime } from "luxon";
 import { isoTime } from "../../../calls/items.js";
 import type { BackfillState } from "../../../store/backfill/sources.js";
+import { DAY_MS } from "../../../time.js";
 import { localUrl } from "../../config/address.js";
 import type { Config } from "../../config/schema.js";
 import { timezone } from "../../config/values.js";
@@ -10,7 +11,6 @@ import { language, wholeNumber } from "../queries.js";
 import { type AdminContext, type Route, route } from "../route.js";
 import { Overview, type Source, Status, Trends } from "../schemas.js";
 
-const DAY_MS = 24 * 60 * 60 * 1000;
 const NO_EVENTS = { accepted: 0, skipped: 0, unknown: 0, failed: 0 };
 
 export function overviewRoutes(context: AdminContext): Route[] {

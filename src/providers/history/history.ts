@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import type { CallEvent } from "../chain/call-event.js";
+import type { CallEvent } from "../../chain/call-event.js";
 
 /** From `since` up to `until`, in Unix milliseconds. */
 export interface Period {

@@ -1,6 +1,6 @@
-import type { InboxEvent, Verdict } from "../calls/received-event.js";
-import type { SeenStore } from "../chain/seen-store.js";
-import { isSuccess, type Reply, type Webhook } from "../chain/webhook.js";
+import type { InboxEvent, Verdict } from "../../calls/received-event.js";
+import type { SeenStore } from "../../chain/seen-store.js";
+import { isSuccess, type Reply, type Webhook } from "../../chain/webhook.js";
 import type { Inbox } from "./inbox.js";
 
 /** What the inbox keeps of a webhook. */

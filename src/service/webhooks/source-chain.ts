@@ -1,19 +1,19 @@
-import type { InboxEvent, Verdict } from "../calls/received-event.js";
-import { CALL_EVENT_TYPES, type CallEvent } from "../chain/call-event.js";
-import { Deduplicate } from "../chain/deduplicate.js";
-import { bodyText } from "../chain/json.js";
-import { Link } from "../chain/link.js";
-import { Router } from "../chain/router.js";
-import { SkipTestNumbers } from "../chain/skip-test-numbers.js";
-import { VerifySignature } from "../chain/verify-signature.js";
-import type { Reply, Webhook, WebhookHandler } from "../chain/webhook.js";
-import { isNational } from "../phone/number.js";
-import type { Pbx } from "../providers/provider.js";
-import type { Config } from "./config/schema.js";
+import type { InboxEvent, Verdict } from "../../calls/received-event.js";
+import { CALL_EVENT_TYPES, type CallEvent } from "../../chain/call-event.js";
+import { Deduplicate } from "../../chain/deduplicate.js";
+import { bodyText } from "../../chain/json.js";
+import { Link } from "../../chain/link.js";
+import { Router } from "../../chain/router.js";
+import { SkipTestNumbers } from "../../chain/skip-test-numbers.js";
+import { VerifySignature } from "../../chain/verify-signature.js";
+import type { Reply, Webhook, WebhookHandler } from "../../chain/webhook.js";
+import { isNational } from "../../phone/number.js";
+import type { Pbx } from "../../providers/provider.js";
+import type { Config } from "../config/schema.js";
+import type { Source } from "../sources.js";
 import type { Inbox } from "./inbox.js";
 import { InboxSeenStore, type Recorder, verdictOf } from "./inbox-seen-store.js";
 import { simulationReader } from "./simulation.js";
-import type { Source } from "./sources.js";
 
 /** The handlers have nothing to do: the inbox stores the event with the router's verdict. */
 const router = new Router(Object.fromEntries(CALL_EVENT_TYPES.map((type) => [type, () => {}])));

@@ -1,15 +1,14 @@
-import { WebhookEndpoint } from "../chain/endpoint.js";
-import { safeEqual } from "../chain/signature.js";
-import type { Delivery, Reply } from "../chain/webhook.js";
-import type { Refusal } from "../providers/provider.js";
-import { pathOf } from "../providers/request.js";
-import type { Config } from "./config/schema.js";
+import { WebhookEndpoint } from "../../chain/endpoint.js";
+import { safeEqual } from "../../chain/signature.js";
+import type { Delivery, Reply } from "../../chain/webhook.js";
+import { pathOf } from "../../providers/request.js";
+import type { Config } from "../config/schema.js";
+import { privatePath, type Source } from "../sources.js";
 import type { Inbox } from "./inbox.js";
+import type { Cause, WebhookObserver } from "./report.js";
 import { addressMatcher } from "./sender-address.js";
 import { simulationReader } from "./simulation.js";
 import { createWebhookChain } from "./source-chain.js";
-import { privatePath, type Source } from "./sources.js";
-import type { WebhookObserver } from "./webhook-observer.js";
 
 const FORBIDDEN: Reply = { status: 403, body: "this address may not send webhooks" };
 const WRONG_URL: Reply = { status: 401, body: "invalid signature" };
@@ -19,7 +18,7 @@ export interface SourceEndpoint {
   /** The reply is in the generic protocol's words. */
   receive(delivery: Delivery, address: string): Reply | Promise<Reply>;
   /** Why `receive` refused the request, if it did. */
-  diagnose(delivery: Delivery, reply: Reply): Refusal | undefined;
+  diagnose(delivery: Delivery, reply: Reply): Cause | undefined;
 }
 
 /** Puts the checks on the sender's address and the URL, and handshakes, in front of the chain. */
@@ -47,18 +46,10 @@ export function createSourceEndpoint(
       return pbx.greet?.(delivery) ?? endpoint.deliver(delivery);
     },
     diagnose(delivery, reply) {
-      if (reply === FORBIDDEN) {
-        const message =
-          "the sender is not in allow_ips; if it is your proxy, add it to trusted_proxies";
-        return { code: "address", message };
-      }
-      if (reply === WRONG_URL) {
-        const message = `the URL does not end in url_token: give the PBX ${source.path}/<url_token>`;
-        return { code: "url_token", message };
-      }
+      if (reply === FORBIDDEN) return { cause: "address", detail: null };
+      if (reply === WRONG_URL) return { cause: "signature_url_token", detail: null };
       if (reply.status !== 401) return undefined;
-      const message = "the request matches none of the source's secrets: copy the PBX's again";
-      return pbx.diagnose(delivery) ?? { code: "mismatch", message };
+      return pbx.diagnose(delivery) ?? { cause: "signature_key", detail: null };
     },
   };
 }

@@ -1,8 +1,8 @@
-import { GATE_SIZE } from "../chain/gate.js";
-import { COPY_WAIT_MS } from "../chain/seen-store.js";
-import type { NewEvent } from "../store/append-events.js";
-import { type Engine, StoreError } from "../store/database.js";
-import type { Store } from "../store/store.js";
+import { GATE_SIZE } from "../../chain/gate.js";
+import { COPY_WAIT_MS } from "../../chain/seen-store.js";
+import type { NewEvent } from "../../store/append-events.js";
+import { type Engine, StoreError } from "../../store/database.js";
+import type { Store } from "../../store/store.js";
 
 /** Sent without waiting for the end of the turn, so that the store works while more are parsed. */
 const EAGER_BATCH = GATE_SIZE;

@@ -1,21 +1,21 @@
 import { hash } from "node:crypto";
-import type { Connector } from "../crm/connector.js";
-import type { CrmType } from "../crm/crm-type.js";
-import { INTERVALS, type Intervals } from "../crm/delivery/intervals.js";
-import { asCrmError, NeedsPersonError, TryLaterError } from "../crm/errors.js";
-import type { ConnectorFactory, OpenConnector } from "../crm/open-connector.js";
-import { createRedactor } from "../crm/redact.js";
-import { CRM_TYPES } from "../crm/registry.js";
-import { TokenStore } from "../crm/token-store.js";
-import type { Duty } from "../store/duty.js";
-import { DELIVERY_DUTY } from "../store/outbox/progress.js";
-import type { Store } from "../store/store.js";
-import type { CrmConfig } from "./config/crm.js";
-import { ConfigError } from "./config/error.js";
-import type { Config } from "./config/schema.js";
-import { reportHealth } from "./crm-health.js";
-import { type Log, logSparingly, maskNumbers } from "./log.js";
-import { takeDuty } from "./take-duty.js";
+import type { Connector } from "../../crm/connector.js";
+import type { CrmType } from "../../crm/crm-type.js";
+import { INTERVALS, type Intervals } from "../../crm/delivery/intervals.js";
+import { asCrmError, NeedsPersonError, TryLaterError } from "../../crm/errors.js";
+import type { ConnectorFactory, OpenConnector } from "../../crm/open-connector.js";
+import { createRedactor } from "../../crm/redact.js";
+import { CRM_TYPES } from "../../crm/registry.js";
+import { TokenStore } from "../../crm/token-store.js";
+import type { Duty } from "../../store/duty.js";
+import { DELIVERY_DUTY } from "../../store/outbox/progress.js";
+import type { Store } from "../../store/store.js";
+import type { CrmConfig } from "../config/crm.js";
+import { ConfigError } from "../config/error.js";
+import type { Config } from "../config/schema.js";
+import { type Log, logSparingly, maskNumbers } from "../log.js";
+import { takeDuty } from "../take-duty.js";
+import { reportHealth } from "./report-health.js";
 
 const RECORD_METHODS = [
   "findContacts",
@@ -37,7 +37,6 @@ export interface DeliveryParts {
   readonly holder: string;
   /** Takes the place of the connector that `crm.type` names. */
   readonly crm?: Connector | ConnectorFactory;
-
   readonly intervals?: Intervals;
 }
 
@@ -55,7 +54,7 @@ export async function startDelivery(
   const trial = await open(config, tokens, crm);
   await trial.close();
   await store.connectCrm(identityOf(crm ? undefined : config.crm, trial.connector));
-  const { deliver } = await import("../crm/delivery/deliver.js");
+  const { deliver } = await import("../../crm/delivery/deliver.js");
   const redact = redactorOf(config.crm);
   const onError = logSparingly(log, "delivery to the CRM was interrupted");
 
@@ -66,7 +65,6 @@ export async function startDelivery(
       store,
       duty,
       intervals,
-
       country: config.country,
       locale: { language: config.language, timezone: config.timezone ?? "UTC" },
       users: config.crm?.users,
@@ -103,7 +101,7 @@ async function open(
   given?: Connector | ConnectorFactory,
   duty?: Duty,
 ): Promise<OpenConnector> {
-  const { openConnector } = await import("../crm/open-connector.js");
+  const { openConnector } = await import("../../crm/open-connector.js");
   const factory: ConnectorFactory = (context) => {
     if (given) return typeof given === "function" ? given(context) : given;
     return typeOf(settings as CrmConfig).open(settings as CrmConfig, context);

@@ -1,10 +1,9 @@
+import { type Options as CsvOptions, parse as parseCsv } from "csv-parse/sync";
 import { z } from "zod";
-import { MalformedError } from "../chain/dialect.js";
-import { FieldReader } from "../chain/fields.js";
-import { isObject, type JsonObject, parseWithExactNumbers } from "../chain/json.js";
+import { MalformedError } from "../../chain/dialect.js";
+import { FieldReader } from "../../chain/fields.js";
+import { isObject, type JsonObject, parseWithExactNumbers } from "../../chain/json.js";
 import { type ApiReply, HistoryError, type Listing, type PastCall } from "./history.js";
-
-export const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** The rows of a listing. The dialects read their fields, as they do a webhook's. */
 export const rows = z.array(z.custom<JsonObject>(isObject));
@@ -21,6 +20,28 @@ export function readJson<Value>({ text }: ApiReply, schema: z.ZodType<Value>): V
     throw unreadable("its reply is cut off, or is no JSON", cause);
   }
   return readValue(json, schema);
+}
+
+/** The lines of a CSV reply, which has these columns and perhaps more after them. */
+export function readCsv<Column extends string>(
+  text: string,
+  columns: readonly Column[],
+  format: Pick<CsvOptions, "delimiter" | "quote"> = {},
+): Record<Column, string>[] {
+  try {
+    return parseCsv<Record<string, string>>(text, {
+      columns: [...columns],
+      record_delimiter: ["\r\n", "\n"],
+      relax_column_count_more: true,
+      relax_quotes: true,
+      skip_empty_lines: true,
+      trim: true,
+      ...format,
+    });
+  } catch {
+    // Without the cause, which quotes the line and its numbers.
+    throw unreadable("a line of its CSV is cut off");
+  }
 }
 
 export function readValue<Value>(value: unknown, schema: z.ZodType<Value>): Value {
@@ -95,10 +116,6 @@ export function timeOf(value: unknown, zone?: string): number {
 /** `2027-01-15T08:00:00Z`. */
 export function isoSecond(time: number): string {
   return `${new Date(time).toISOString().slice(0, -5)}Z`;
-}
-
-export function unixSecond(time: number): number {
-  return Math.floor(time / 1000);
 }
 
 export function basicAuth(user: string, password: string): Record<string, string> {

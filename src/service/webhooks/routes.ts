@@ -1,10 +1,10 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
-import { readBody } from "../chain/read-body.js";
-import type { Delivery, Reply } from "../chain/webhook.js";
+import { readBody } from "../../chain/read-body.js";
+import type { Delivery, Reply } from "../../chain/webhook.js";
+import type { Source } from "../sources.js";
+import type { WebhookObserver } from "./report.js";
 import { addressMatcher, senderAddress } from "./sender-address.js";
 import type { SourceEndpoint } from "./source-endpoint.js";
-import type { Source } from "./sources.js";
-import type { WebhookObserver } from "./webhook-observer.js";
 
 const NO_SOURCE: Reply = { status: 404, body: "no such source" };
 

@@ -1,6 +1,6 @@
-import type { CrmHealth } from "../store/outbox/state.js";
-import type { Store } from "../store/store.js";
-import { type Log, maskNumbers } from "./log.js";
+import type { CrmHealth } from "../../store/outbox/state.js";
+import type { Store } from "../../store/store.js";
+import { type Log, maskNumbers } from "../log.js";
 
 /** A CRM that flaps changes its state with every request, and the store need not hear of each. */
 const HEALTH_EVERY_MS = 200;

@@ -1,6 +1,8 @@
-import type { Delivery, Reply } from "../chain/webhook.js";
-import type { Refusal } from "../providers/provider.js";
-import type { Source } from "./sources.js";
+import type { Delivery, Reply } from "../../chain/webhook.js";
+import type { Refusal } from "../../store/upkeep/refusals.js";
+import type { Source } from "../sources.js";
+
+export type Cause = Pick<Refusal, "cause" | "detail">;
 
 /** One request to the webhook listener, and what became of it. */
 export interface WebhookReport {
@@ -15,7 +17,7 @@ export interface WebhookReport {
   /** In the generic protocol's words, before a dialect turns every success into its own. */
   readonly reply: Reply;
   /** Why it got 401 or 403. */
-  readonly refusal?: Refusal;
+  readonly refusal?: Cause;
   /** From the end of the request's headers to the reply. */
   readonly elapsedMs: number;
 }
