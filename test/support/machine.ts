@@ -1,16 +1,33 @@
 import type { ChildProcess } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
+/** Below the ports that the system hands out, so that no connection takes one between two starts. */
+const FIRST_PORT = 11_000;
+const PORTS = 10_000;
+
+/** A port that stays free for this process: other test processes find its twin taken. */
 export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
+  for (;;) {
+    const port = FIRST_PORT + randomInt(PORTS);
+    const twin = await listenOn(port + PORTS);
+    const server = twin && (await listenOn(port));
+    if (!server) continue;
+    await once(server.close(), "close");
+    return port;
+  }
+}
+
+function listenOn(port: number) {
+  const server = createServer().listen(port, "127.0.0.1").unref();
+  return once(server, "listening").then(
+    () => server,
+    (error) => (error.code === "EADDRINUSE" ? undefined : Promise.reject(error)),
+  );
 }
 
 export function makeFolder() {
