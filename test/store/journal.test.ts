@@ -349,7 +349,7 @@ describeStores("the journal", (newDatabase) => {
     test("closed by someone who had seen one miss of two leaves the other owed", async () => {
       const { play, tasks, store } = await open();
       await play(event("a", "missed", 0), event("b", "missed", 50));
-      await store.closeTask((await tasks())[0].id, 1);
+      expect(await store.closeTask((await tasks())[0].id, 1)).toMatchObject({ missedCalls: 1 });
       expect(await tasks("open")).toMatchObject([{ missedCalls: 1, firstMissedAt: at(50) }]);
     });
 

@@ -43,7 +43,9 @@ export async function dismissTask(
     .where(transaction.among("seq", dismissed))
     .execute();
 
-  const task = doneTask(taskOf(stored), "person", Date.now());
+  // The others count in the new task, and must not count twice.
+  const closed = { ...taskOf(stored), missedCalls: dismissed.length };
+  const task = doneTask(closed, "person", Date.now());
   await saveTasks(change, [{ task, stored }]);
   await updateTasks(change, { mayOwe: new Set([stored.client]), mayBeDone: new Set() });
   return task;
