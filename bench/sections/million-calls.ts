@@ -6,6 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import { freePort, makeFolder, removeFolder } from "../../test/support/machine.js";
 import { startPostgres } from "../../test/support/postgres.js";
 import { CLI, type ServiceProcess } from "../../test/support/service.js";
+import { until } from "../../test/support/wait.js";
 import { CRM_SECRET, startRinghook } from "../contenders.js";
 import { fill } from "../fill.js";
 import { sendAll } from "../load.js";
@@ -27,8 +28,11 @@ export async function run(): Promise<void> {
     const moved = await postgres.createDatabase();
     await withService({ database }, async (service) => {
       await timeReports("SQLite", service);
-      await timeExport(service, callers);
-      await service.idle();
+      await timeWebhooksBeside("reports", service, callers, (end) => keepReporting(service, end));
+      const lines = await timeWebhooksBeside("the export", service, callers, () =>
+        timeCommand("ringhook export calls", service, ["export", "calls"]),
+      );
+      assert.ok(lines > CALLS, "rows exported");
       await service.stop();
       await timeCommand("ringhook move", service, ["move", "--yes", "--to", moved]);
     });
@@ -103,36 +107,60 @@ async function timeCommand(
   return lines;
 }
 
-async function timeExport(service: ServiceProcess, callers: Callers): Promise<void> {
+/** The p99 of lone webhooks while `work` goes on, against that without it. */
+async function timeWebhooksBeside<Result>(
+  name: string,
+  service: ServiceProcess,
+  callers: Callers,
+  work: (webhooks: Promise<unknown>) => Promise<Result>,
+): Promise<Result> {
   const p99 = async (): Promise<number[]> => [
     percentile((await sendAll(service.url, callers.next(1000).requests, 1)).latencies, 0.99),
   ];
   await p99();
   const alone = await p99();
-  const [lines, beside] = await Promise.all([
-    timeCommand("ringhook export calls", service, ["export", "calls"]),
-    setTimeout(1000).then(p99),
-  ]);
-  assert.ok(lines > CALLS, "rows exported");
-  show("p99 of a webhook during the export", beside, "ms", alone);
+  const beside = setTimeout(1000).then(p99);
+  const [result] = await Promise.all([work(beside), beside]);
+  show(`p99 of a webhook during ${name}`, await beside, "ms", alone);
+  await until(async () => (await service.get("/api/status")).waiting.calls === 0);
+  return result;
+}
+
+/** Asks for the heaviest reports, with no pause, until `end`. */
+async function keepReporting(service: ServiceProcess, end: Promise<unknown>): Promise<void> {
+  let hasEnded = false;
+  void end.finally(() => {
+    hasEnded = true;
+  });
+  while (!hasEnded) {
+    for (const path of ["overview", "trends?days=90", "calls?limit=50"])
+      await service.get(`/api/${path}`);
+  }
 }
 
 async function timeBacklog(database: string, callers: Callers): Promise<void> {
   const crm = { type: "http", url: `http://127.0.0.1:${await freePort()}/`, secret: CRM_SECRET };
   const backlog = `${database}.backlog`;
+  const backlogCallers = callers.copy();
   copyJournal(database, backlog);
   await withService({ database: backlog, crm }, async (service) => {
     const retry = ["retry", "--yes", "--since", "2020-01-01"];
-    await timeCommand("ringhook retry --since", service, retry);
+    await timeWebhooksBeside("the retry", service, backlogCallers, () =>
+      timeCommand("ringhook retry --since", service, retry),
+    );
     assert.ok((await service.get("/api/status")).waiting.crm > CALLS, "changes waiting");
     await service.stop();
   });
 
   /** On a copy, so that every round starts from the same journal. */
-  function rate(journal: string, settings: object): Promise<Run & { megabytes: number }> {
+  function rate(
+    journal: string,
+    itsCallers: Callers,
+    settings: object,
+  ): Promise<Run & { megabytes: number }> {
     const copy = `${database}.round`;
     copyJournal(journal, copy);
-    const ours = callers.copy();
+    const ours = itsCallers.copy();
     return withContender(
       startRinghook({ database: copy, ...settings }),
       ours,
@@ -143,9 +171,9 @@ async function timeBacklog(database: string, callers: Callers): Promise<void> {
     );
   }
   const runs = await interleave({
-    "with no CRM": () => rate(database, {}),
-    "with a CRM that has just gone down": () => rate(database, { crm }),
-    "with a million changes waiting for it": () => rate(backlog, { crm }),
+    "with no CRM": () => rate(database, callers, {}),
+    "with a CRM that has just gone down": () => rate(database, callers, { crm }),
+    "with a million changes waiting for it": () => rate(backlog, backlogCallers, { crm }),
   });
   showRates(runs, "with a CRM that has just gone down");
   const megabytes = runs["with a million changes waiting for it"].map((run) => run.megabytes);
