@@ -111,24 +111,48 @@ test("the sample of a gateway delivers a missed call and its task", async () => 
   expect(await run([crm, gateway], folder)).toEqual(["call.saved,task.saved"]);
 });
 
-test.skipIf(lacks("initdb"))("and the sample of an http receiver stores them", async () => {
-  const postgres = await startPostgres();
-  onTestFinished(() => postgres.stop());
-  const settings = { ...QUIET, listen: "127.0.0.1:0", sources: { pbx: { secrets: SECRET } } };
-  const output = await run([
-    `import pg from "pg"; import { createGateway } from "ringhook/service";
+test("the sample of the context's client signs in, and gives a reply its class", async () => {
+  const { folder } = await configured(QUIET);
+  const output = await run(
+    [
+      `import express from "express"; import { createGateway, errorOfReply, Pace } from "ringhook/service";
+      const authorization = "Bearer a", app = express().use(express.json());
+      app.post("/", ({ headers, body }, response) => {
+        console.log(headers.authorization, body.name);
+        response.sendStatus(401);
+      });`,
+      LISTEN,
+      `const url = origin;
+      await createGateway("ringhook.yaml", { async crm(context) { try {`,
+      sample("crm/custom.md", "context.http"),
+      `} catch (error) { console.log(error.name); process.exit(); } } });`,
+    ],
+    folder,
+  );
+  expect(output).toEqual(["Bearer a Anna", "NeedsPersonError"]);
+});
+
+test.skipIf(lacks("initdb"))(
+  "the sample of an http receiver stores a call and its task",
+  async () => {
+    const postgres = await startPostgres();
+    onTestFinished(() => postgres.stop());
+    const settings = { ...QUIET, listen: "127.0.0.1:0", sources: { pbx: { secrets: SECRET } } };
+    const output = await run([
+      `import pg from "pg"; import { createGateway } from "ringhook/service";
     const secret = (process.env.CRM_SECRET = "whsec_" + "a".repeat(32)), app = express();
     const db = new pg.Pool({ connectionString: "${await postgres.createDatabase()}" });
     await db.query("create table phone_items (id text primary key, type text, version int, data json)");
     const saved = async () => (await db.query("table phone_items")).rows.map(({ type }) => type);`,
-    sample("crm/http.md", "new Webhook"),
-    LISTEN,
-    `const gateway = await createGateway({
+      sample("crm/http.md", "new Webhook"),
+      LISTEN,
+      `const gateway = await createGateway({
       ...${JSON.stringify(settings)},
       admin: { listen: "127.0.0.1:0", token: "token" },
       crm: { type: "http", url: origin + "/calls", secret },
     });`,
-    REPORT_A_MISS,
-  ]);
-  expect(output).toEqual(["call.saved,task.saved"]);
-});
+      REPORT_A_MISS,
+    ]);
+    expect(output).toEqual(["call.saved,task.saved"]);
+  },
+);

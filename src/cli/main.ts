@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { DEFAULT_CONFIG } from "./options.js";
 import { printable } from "./output.js";
 
 /** What each file in `commands/` exports. */
@@ -12,7 +13,7 @@ const { version } = createRequire(import.meta.url)("../../package.json") as { ve
 const program = new Command("ringhook")
   .description("Signed PBX webhooks in; calls and call-back tasks out, exactly once.")
   .version(version)
-  .option("-c, --config <file>", "the configuration", "ringhook.yaml")
+  .option("-c, --config <file>", "the configuration", DEFAULT_CONFIG)
   .option("-y, --yes", "ask nothing")
   .configureHelp({ showGlobalOptions: true });
 

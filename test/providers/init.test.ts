@@ -40,6 +40,11 @@ test.each([
   expect(readFileSync(file, "utf8") + stdout).not.toContain("private");
 });
 
+test("init's next steps name the configuration, if it is not the default one", async () => {
+  const { stdout } = await init([], "--yes", "--config", "work/ringhook.yaml");
+  expect(stdout).toContain('"ringhook serve --config work/ringhook.yaml"');
+});
+
 test("init asks for the CRM", async () => {
   const { file } = await init(["", "", ...place, "HTTP", "https://crm.example.com/calls", ""]);
   expect(loadConfig(file).crm).toEqual({

@@ -63,7 +63,10 @@ test.each([
   [MINIMAL.replace("generic", "asterisk"), /sources\.pbx\.provider: use one of: generic/],
   [MINIMAL.replace("s3cret", '""'), /sources\.pbx\.secrets\[0\]: this secret is missing or empty/],
   [MINIMAL.replace("s3cret", "${NOT_SET}"), /sources\.pbx\.secrets\[0\]: NOT_SET is not set/],
-  [`${MINIMAL}admin: {}`, /line 8: not valid YAML \(duplicate key\)/],
+  [
+    `${MINIMAL}admin: {}`,
+    /line 8: not valid YAML \(duplicate key\); the same key stands further up/,
+  ],
   [Buffer.from(MINIMAL, "utf16le"), /save it as UTF-8/],
 ])("names the key and the remedy (%#)", (yaml, message) => {
   expect(() => load(yaml)).toThrow(message);

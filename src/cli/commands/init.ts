@@ -7,6 +7,7 @@ import { openSources, privatePath } from "../../service/sources.js";
 import { configText } from "../init/config-text.js";
 import { addToEnvFile } from "../init/env-file.js";
 import { type InitOptions, interview } from "../init/interview.js";
+import { DEFAULT_CONFIG } from "../options.js";
 import { print } from "../output.js";
 import { withPrompt } from "../prompt.js";
 
@@ -38,5 +39,6 @@ export async function run(options: InitOptions): Promise<void> {
   }
   print(`docs/pbx/${answers.provider}.md says which events to send.`);
   if (pending.length > 0) print(`\nFill in ${pending.join(" and ")} in ${envFile}.`);
-  print('\nThen run "ringhook serve", and try it with "ringhook simulate".');
+  const flag = file === DEFAULT_CONFIG ? "" : ` --config ${file}`;
+  print(`\nThen run "ringhook serve${flag}", and try it with "ringhook simulate${flag}".`);
 }

@@ -14,6 +14,7 @@ const PLACEHOLDER = /\uE000(\w+)\uE001/g;
 
 const QUOTE_IT =
   "check the indentation, and put quotes around a value with signs such as * ! @ : in it";
+const MERGE_IT = "the same key stands further up: put all its settings in one place";
 const MAX_DEPTH = 16;
 
 /** Reads a configuration file, and the `.env` beside it. Throws {@link ConfigError}. */
@@ -58,9 +59,8 @@ function readYaml(text: string): unknown {
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) {
     const cause = fault.code.toLowerCase().replaceAll("_", " ");
-    throw new ConfigError(
-      `line ${fault.linePos?.[0].line}: not valid YAML (${cause}); ${QUOTE_IT}`,
-    );
+    const remedy = fault.code === "DUPLICATE_KEY" ? MERGE_IT : QUOTE_IT;
+    throw new ConfigError(`line ${fault.linePos?.[0].line}: not valid YAML (${cause}); ${remedy}`);
   }
   try {
     return document.toJS() ?? {};

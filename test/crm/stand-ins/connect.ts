@@ -1,7 +1,7 @@
 import type { ConnectorContext, RecordConnector } from "../../../src/crm/connector.js";
 import type { ConnectorFactory } from "../../../src/crm/open-connector.js";
 import { CRM_TYPES } from "../../../src/crm/registry.js";
-import { crmKeys } from "../../../src/service/config/crm.js";
+import { crm as crmSchema } from "../../../src/service/config/crm.js";
 
 export interface Haste {
   readonly quietMs?: number;
@@ -14,7 +14,7 @@ export function hastyConnector(
   settings: object,
   { quietMs = 50, paced }: Haste = {},
 ): ConnectorFactory {
-  const crm = crmKeys.crm.unwrap().parse(settings);
+  const crm = crmSchema.parse(settings);
   return async (context) => {
     const connector = await CRM_TYPES[crm.type]?.open(crm, paced ? context : unpaced(context));
     return { ...(connector as RecordConnector), quietMs };
