@@ -2,6 +2,7 @@ import { startPostgres } from "../../test/support/postgres.js";
 import { startPeer, startRinghook } from "../contenders.js";
 import { measureOnce } from "../measure.js";
 import { interleave, showRates } from "../report.js";
+import { NoCallers } from "../traffic.js";
 
 export const title = "Events stored and folded on one PostgreSQL server, at 64 connections";
 
@@ -11,6 +12,10 @@ export async function run(): Promise<void> {
     const runs = await interleave({
       "ringhook, one replica": async () =>
         measureOnce(startRinghook({ database: await postgres.createDatabase() })),
+      "the same, events that make no call": async () =>
+        measureOnce(startRinghook({ database: await postgres.createDatabase() }), {
+          callers: new NoCallers(),
+        }),
       "Fastify + pg-boss": async () =>
         measureOnce(startPeer("pg-boss", await postgres.createDatabase())),
     });

@@ -50,8 +50,11 @@ export function normalizeNumber(text: string, country?: Country): string {
   if (PLAIN_E164.test(text)) return text;
   // Each of a call's events repeats its numbers, and parsing one costs more than storing the event.
   const key = `${country} ${text}`;
-  const number = recent.get(key) ?? parseNumber(text, country);
-  recent.set(key, number);
+  let number = recent.get(key);
+  if (number === undefined) {
+    number = parseNumber(text, country);
+    recent.set(key, number);
+  }
   return number;
 }
 
