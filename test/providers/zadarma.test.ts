@@ -40,18 +40,31 @@ test("with url_token, takes nothing at any other URL", async () => {
   expect(JSON.stringify([...gateway.stored.values()])).not.toContain(url_token);
 });
 
-test("reads a multipart form", async () => {
+/** Sends a missed call as a multipart form, filled up to this many fields. */
+async function sendMultipart(fields = 0, filler = "filler") {
   const gateway = gatewayFor(zadarma);
   const { headers, body } = gateway.sign(end);
   const data = new FormData();
   for (const [name, value] of new URLSearchParams(body)) data.set(name, value);
+  for (let count = [...data].length; count < fields; count++) data.set(filler + count, "");
   const multipart = new Response(data);
   const type = multipart.headers.get("content-type") ?? "";
-  await gateway.receive({
+  const { status } = await gateway.receive({
     headers: { ...headers, "content-type": type },
     body: await multipart.text(),
   });
-  expect(gateway.calls()).toMatchObject([{ client: CLIENT, outcome: "missed" }]);
+  return { status, calls: gateway.calls() };
+}
+
+test.each([0, 200])("reads a multipart form (filled up to %i fields)", async (fields) => {
+  expect((await sendMultipart(fields)).calls).toMatchObject([
+    { client: CLIENT, outcome: "missed" },
+  ]);
+});
+
+test("refuses a multipart form of too many fields, or with too long a header", async () => {
+  expect(await sendMultipart(201)).toEqual({ status: 401, calls: [] });
+  expect(await sendMultipart(50, "x".repeat(512))).toEqual({ status: 401, calls: [] });
 });
 
 test("an answer wins over one extension's end, and over an end that names nobody", async () => {
