@@ -142,7 +142,7 @@ async function timeBacklog(database: string, callers: Callers): Promise<void> {
   const crm = { type: "http", url: `http://127.0.0.1:${await freePort()}/`, secret: CRM_SECRET };
   const backlog = `${database}.backlog`;
   const backlogCallers = callers.copy();
-  copyJournal(database, backlog);
+  cloneJournal(database, backlog);
   await withService({ database: backlog, crm }, async (service) => {
     const retry = ["retry", "--yes", "--since", "2020-01-01"];
     await timeWebhooksBeside("the retry", service, backlogCallers, () =>
@@ -159,7 +159,7 @@ async function timeBacklog(database: string, callers: Callers): Promise<void> {
     settings: object,
   ): Promise<Run & { megabytes: number }> {
     const copy = `${database}.round`;
-    copyJournal(journal, copy);
+    cloneJournal(journal, copy);
     const ours = itsCallers.copy();
     return withContender(
       startRinghook({ database: copy, ...settings }),
@@ -180,8 +180,8 @@ async function timeBacklog(database: string, callers: Callers): Promise<void> {
   show("resident memory with them waiting", megabytes, "MB");
 }
 
-/** Of a journal that was closed, and so has no log. The copy is on disk before the round begins. */
-function copyJournal(from: string, to: string): void {
+/** Byte for byte, of a closed journal: a backup would repack its pages, and flatter the round. */
+function cloneJournal(from: string, to: string): void {
   for (const suffix of ["-wal", "-shm"]) rmSync(to + suffix, { force: true });
   copyFileSync(from, to);
   spawnSync("sync");

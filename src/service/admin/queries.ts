@@ -40,7 +40,7 @@ function cursor<Key>(
 }
 
 /** A page as the API spells it. */
-export function pageOf<Stored, Item>(
+export function pageReply<Stored, Item>(
   { items, next }: Page<Stored, string | number>,
   itemOf: (stored: Stored) => Item,
 ): { items: Item[]; next: string | null } {

@@ -91,7 +91,7 @@ export class Folder {
 
   /** Folds a batch, then settles one, with webhooks let in between. True if there may be more. */
   async #round(): Promise<boolean> {
-    if (!(await this.#hasWork())) return false;
+    if (!(await this.#isTimeForRound())) return false;
     const limit = this.#batch * 2;
     this.#expected = 0;
     try {
@@ -110,7 +110,7 @@ export class Folder {
   }
 
   /** Looking first spares an idle service the write lock, and lets a flood fill its batch. */
-  async #hasWork(): Promise<boolean> {
+  async #isTimeForRound(): Promise<boolean> {
     const { database } = this.#context;
     if (this.#expected > 0) return true;
     const pending = await pendingRange(database);

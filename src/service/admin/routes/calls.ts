@@ -1,7 +1,7 @@
 import { OUTCOMES } from "../../../calls/call.js";
 import { callItem } from "../../../calls/items.js";
 import { HttpError } from "../http-error.js";
-import { client, keyword, limit, pageOf, seqCursor, text, time } from "../queries.js";
+import { client, keyword, limit, pageReply, seqCursor, text, time } from "../queries.js";
 import { type AdminContext, type Route, route } from "../route.js";
 import { Call, list, Story } from "../schemas.js";
 import { readStory } from "../story.js";
@@ -21,7 +21,7 @@ export function callRoutes({ config, store }: AdminContext): Route[] {
       },
       response: list(Call),
       handle: async ({ query: { cursor, ...filter } }) =>
-        pageOf(await store.listCalls({ ...filter, after: cursor }), callItem),
+        pageReply(await store.listCalls({ ...filter, after: cursor }), callItem),
     }),
 
     route("GET", "/api/calls/:id", {

@@ -1,5 +1,5 @@
 import { isoTime } from "../../../calls/items.js";
-import { idCursor, keyword, limit, pageOf, text } from "../queries.js";
+import { idCursor, keyword, limit, pageReply, text } from "../queries.js";
 import { type AdminContext, type Route, route } from "../route.js";
 import { FailedChange, list, Retried } from "../schemas.js";
 
@@ -10,7 +10,7 @@ export function crmRoutes({ store }: AdminContext): Route[] {
       query: { limit, cursor: idCursor },
       response: list(FailedChange),
       handle: async ({ query: { limit, cursor } }) =>
-        pageOf(
+        pageReply(
           await store.listFailedChanges({ limit, after: cursor }),
           ({ key, kind, item: { id, client }, state, attempts, triedAt, error }) => ({
             key,

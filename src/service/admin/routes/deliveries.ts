@@ -1,6 +1,6 @@
 import { HttpError } from "../http-error.js";
 import { eventItem, refusalItem } from "../items.js";
-import { keyword, language, limit, pageOf, seqCursor, text, time } from "../queries.js";
+import { keyword, language, limit, pageReply, seqCursor, text, time } from "../queries.js";
 import { reprocess } from "../reprocess.js";
 import { type AdminContext, type Route, route } from "../route.js";
 import { Body, Event, list, Refusal, Reprocessing } from "../schemas.js";
@@ -18,7 +18,7 @@ export function deliveryRoutes(context: AdminContext): Route[] {
       },
       response: list(Event),
       handle: async ({ query: { cursor, ...filter } }) =>
-        pageOf(await store.listEvents({ ...filter, after: cursor }), eventItem),
+        pageReply(await store.listEvents({ ...filter, after: cursor }), eventItem),
     }),
 
     route("GET", "/api/events/:id/body", {
@@ -36,7 +36,7 @@ export function deliveryRoutes(context: AdminContext): Route[] {
       query: { source: text.optional(), language: language(config), limit, cursor: seqCursor },
       response: list(Refusal),
       handle: async ({ query: { cursor, language, ...filter } }) =>
-        pageOf(await store.listRefusals({ ...filter, after: cursor }), (refusal) =>
+        pageReply(await store.listRefusals({ ...filter, after: cursor }), (refusal) =>
           refusalItem(refusal, language),
         ),
     }),

@@ -1,6 +1,6 @@
 import { taskItem } from "../../../calls/items.js";
 import { HttpError } from "../http-error.js";
-import { client, idCursor, keyword, limit, pageOf, wholeNumber } from "../queries.js";
+import { client, idCursor, keyword, limit, pageReply, wholeNumber } from "../queries.js";
 import { type AdminContext, type Route, route } from "../route.js";
 import { Callbacks, list, Task } from "../schemas.js";
 
@@ -11,7 +11,7 @@ export function taskRoutes({ config, store }: AdminContext): Route[] {
       query: { client: client(config), status: keyword(["open", "done"]), limit, cursor: idCursor },
       response: list(Task),
       handle: async ({ query: { cursor, ...filter } }) =>
-        pageOf(await store.listTasks({ ...filter, after: cursor }), taskItem),
+        pageReply(await store.listTasks({ ...filter, after: cursor }), taskItem),
     }),
 
     route("GET", "/api/callbacks", {
@@ -21,7 +21,7 @@ export function taskRoutes({ config, store }: AdminContext): Route[] {
       response: Callbacks,
       handle: async ({ query: { limit, cursor } }) => ({
         ...(await store.countCallbacks()),
-        ...pageOf(await store.listCallbacks({ limit, after: cursor }), taskItem),
+        ...pageReply(await store.listCallbacks({ limit, after: cursor }), taskItem),
       }),
     }),
 
