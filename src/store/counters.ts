@@ -1,4 +1,3 @@
-import { sql } from "kysely";
 import type { Transaction } from "./database.js";
 import type { Row } from "./tables.js";
 
@@ -13,17 +12,11 @@ export class Counters {
     else this.#changes.set(key, { name, period, value });
   }
 
-  async save({ query }: Transaction): Promise<void> {
-    const changes = [...this.#changes.values()].filter(({ value }) => value !== 0);
-    if (changes.length === 0) return;
-    await query
-      .insertInto("counters")
-      .values(changes)
-      .onConflict((conflict) =>
-        conflict
-          .columns(["name", "period"])
-          .doUpdateSet({ value: sql`counters.value + excluded.value` }),
-      )
-      .execute();
+  save(transaction: Transaction): Promise<void> {
+    return transaction.insert(
+      "counters",
+      [...this.#changes.values()].filter(({ value }) => value !== 0),
+      "on conflict (name, period) do update set value = counters.value + excluded.value",
+    );
   }
 }

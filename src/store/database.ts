@@ -14,6 +14,11 @@ export interface RowChange<Table extends keyof Tables> {
   readonly stored?: Row<Table>;
 }
 
+/** The end of an insert, which both databases spell alike. */
+export type OnConflict = `on conflict ${string}`;
+
+export const KEEP_STORED: OnConflict = "on conflict do nothing";
+
 /** What SQLite and PostgreSQL have in common. Queries are written once, against this. */
 export interface Connection {
   readonly engine: Engine;
@@ -32,8 +37,12 @@ export interface Transaction extends Connection {
     key: keyof Row<Table> & string,
     changes: readonly RowChange<Table>[],
   ): Promise<void>;
-  /** Inserts rows, leaving out those that are there already. */
-  insert<Table extends keyof Tables>(table: Table, rows: readonly Row<Table>[]): Promise<void>;
+  /** A row that is there already is an error, unless `onConflict` says what to do with it. */
+  insert<Table extends keyof Tables>(
+    table: Table,
+    rows: readonly Row<Table>[],
+    onConflict?: OnConflict,
+  ): Promise<void>;
 }
 
 export interface Database extends Connection {

@@ -55,6 +55,9 @@ export interface CallRow {
   effect: Effect | null;
 }
 
+/** A call without what gathers its events, which is most of its size. */
+export type DescribedCall = Omit<CallRow, "pair" | "awaits" | "facts">;
+
 export interface TaskRow {
   id: string;
   client: string;

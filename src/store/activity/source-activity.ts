@@ -2,11 +2,19 @@ import { sql } from "kysely";
 import type { Verdict } from "../../calls/received-event.js";
 import { MINUTE_MS } from "../../time.js";
 import type { StoreContext } from "../context.js";
-import type { Transaction } from "../database.js";
+import type { OnConflict, Transaction } from "../database.js";
 import type { Row } from "../tables.js";
 import { minuteOf } from "../upkeep/traffic.js";
 
 const DAY_MINUTES = 24 * 60;
+
+const SAME_MINUTE = "source_minutes.last_at / 60000 = excluded.last_at / 60000";
+
+/** Each minute of the day has one row, which the same minute of a later day takes over. */
+const ADD_TO_MINUTE: OnConflict = `on conflict (source, verdict, minute_of_day) do update set
+    events = excluded.events + case when ${SAME_MINUTE} then source_minutes.events else 0 end,
+    last_at = excluded.last_at
+  where ${SAME_MINUTE} or excluded.last_at > source_minutes.last_at`;
 
 export interface SourceActivity {
   /** When its latest event was received, whatever the verdict. */
@@ -18,7 +26,7 @@ export interface SourceActivity {
 
 /** Notes events that leave the queue, given in the order of their arrival. */
 export async function countEvents(
-  { query }: Transaction,
+  transaction: Transaction,
   events: readonly Pick<Row<"events">, "source" | "verdict" | "received_at">[],
 ): Promise<void> {
   const rows = new Map<string, Row<"source_minutes">>();
@@ -31,20 +39,7 @@ export async function countEvents(
       row.last_at = at;
     } else rows.set(key, { source, verdict, minute_of_day: slot, events: 1, last_at: at });
   }
-  const sameMinute = sql`source_minutes.last_at / 60000 = excluded.last_at / 60000`;
-  await query
-    .insertInto("source_minutes")
-    .values([...rows.values()])
-    .onConflict((conflict) =>
-      conflict
-        .columns(["source", "verdict", "minute_of_day"])
-        .doUpdateSet({
-          events: sql`excluded.events + case when ${sameMinute} then source_minutes.events else 0 end`,
-          last_at: sql`excluded.last_at`,
-        })
-        .where(sql<boolean>`${sameMinute} or excluded.last_at > source_minutes.last_at`),
-    )
-    .execute();
+  await transaction.insert("source_minutes", [...rows.values()], ADD_TO_MINUTE);
 }
 
 /** Every source that ever had an event. Counts go back `periodMs`, to the minute; a day at most. */

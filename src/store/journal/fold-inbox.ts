@@ -1,8 +1,8 @@
 import { sql } from "kysely";
-import { address, foldEvents } from "../../calls/fold.js";
+import { address, type Fold, foldEvents } from "../../calls/fold.js";
 import { countEvents } from "../activity/source-activity.js";
 import type { StoreContext } from "../context.js";
-import type { Connection } from "../database.js";
+import { type Connection, KEEP_STORED, type Transaction } from "../database.js";
 import type { Row } from "../tables.js";
 import { withoutForgotten } from "../upkeep/forgotten.js";
 import { changeJournal, type JournalChange } from "./change.js";
@@ -34,12 +34,22 @@ async function foldPending(change: JournalChange, limit: number): Promise<number
   // The clock stops at the last event taken: those behind it may belong to the same calls.
   const toSave = calls.map((call) => ({ call, stored: stored.get(call.seq) }));
   await saveCalls(change, toSave, last.received_at);
-  await transaction.insert(
-    "call_events",
-    links.map(({ call, event }) => ({ call_seq: call, event_seq: event })),
-  );
+  await saveLinks(transaction, links, stored);
   await takeOffQueue(change, rows);
   return rows.length;
+}
+
+/** An event that was queued again may be linked already, but not to a call that is new. */
+async function saveLinks(
+  transaction: Transaction,
+  links: Fold["links"],
+  storedCalls: ReadonlyMap<number, unknown>,
+): Promise<void> {
+  const rows = links.map(({ call, event }) => ({ call_seq: call, event_seq: event }));
+  const ofNewCalls = rows.filter((row) => !storedCalls.has(row.call_seq));
+  const ofStoredCalls = rows.filter((row) => storedCalls.has(row.call_seq));
+  await transaction.insert("call_events", ofNewCalls);
+  await transaction.insert("call_events", ofStoredCalls, KEEP_STORED);
 }
 
 /** Marks the first waiting event as `failed`, so that it holds up no other. Gives its place. */

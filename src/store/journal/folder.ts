@@ -9,7 +9,7 @@ import { dueCalls, setAsideCall, settleDue } from "./settle-calls.js";
  * How many events make a round worth its commit. On SQLite webhooks wait while a round runs, so it
  * is about as long as the main thread needs for the next requests. On PostgreSQL they do not wait.
  */
-const BATCH = { sqlite: 64, postgres: 1500 };
+const BATCH = { sqlite: 64, postgres: 5000 };
 const IDLE_MS = 50;
 /** While this many arrive in each rest, a batch may fill: a call that is whole in it is written once. */
 const FLOOD_EVENTS = 200;

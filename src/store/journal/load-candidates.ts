@@ -4,7 +4,7 @@ import type { Transaction } from "../database.js";
 import type { CallRow } from "../tables.js";
 import { gatheredCallOf } from "./rows.js";
 
-const SELECT_BY_ID = "select * from calls where id = :key";
+export const SELECT_BY_ID = "select * from calls where id = :key";
 
 /**
  * How far back an event with no call id looks among the calls that have one. Few PBXs mix the two,

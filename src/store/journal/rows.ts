@@ -2,7 +2,7 @@ import type { Call, Outcome, Task } from "../../calls/call.js";
 import type { CallFacts } from "../../calls/facts.js";
 import type { GatheredCall } from "../../calls/fold.js";
 import type { InboxEvent, ReceivedEvent } from "../../calls/received-event.js";
-import type { Bit, CallRow, Row, TaskRow } from "../tables.js";
+import type { Bit, CallRow, DescribedCall, Row, TaskRow } from "../tables.js";
 
 export function bit(flag: boolean): Bit {
   return flag ? 1 : 0;
@@ -27,7 +27,7 @@ export function gatheredCallOf(row: CallRow): GatheredCall {
 }
 
 /** Not for the rows of test calls. */
-export function callOf(row: Omit<CallRow, "facts">): Call {
+export function callOf(row: DescribedCall): Call {
   return {
     id: row.id,
     source: row.source,

@@ -1,27 +1,72 @@
 import { sql } from "kysely";
+import { effectOf } from "../../calls/tasks.js";
 import type { StoreContext } from "../context.js";
 import type { Connection } from "../database.js";
-import type { CallRow } from "../tables.js";
-import { changeJournal } from "./change.js";
-import { saveDueCalls } from "./save-calls.js";
+import type { CallRow, DescribedCall } from "../tables.js";
+import { changeJournal, type JournalChange } from "./change.js";
+import { type CallChange, followCalls } from "./follow-calls.js";
+import { SELECT_BY_ID } from "./load-candidates.js";
+import { callOf, gatheredCallOf } from "./rows.js";
+import { writeCalls } from "./save-calls.js";
+
+const DESCRIBED = sql.raw(`seq, id, source, call_id, direction, client, line, agent, outcome,
+  started_at, duration, recording_url, recovered, simulated, journal_only, version, wake_at, effect`);
 
 /** Ends or settles up to `limit` calls whose time has come. Gives how many it took. */
 export function settleDue(context: StoreContext, limit: number): Promise<number> {
   return changeJournal(context, async (change) => {
     const now = await foldedUntil(change.transaction);
-    const rows = await dueCalls(change.transaction, now, limit);
-    await saveDueCalls(change, rows, now);
-    return rows.length;
+    const due = await dueCalls(change.transaction, now, limit);
+    const silent = due.filter(({ outcome }) => outcome === "in_progress");
+    const over = due.filter(({ outcome }) => outcome !== "in_progress");
+    await followCalls(change, [
+      ...(await end(change, silent, now)),
+      ...(await settle(change, over)),
+    ]);
+    return due.length;
   });
+}
+
+/** How a call ends that has fallen silent is for its facts to say. */
+async function end(
+  change: JournalChange,
+  calls: readonly DescribedCall[],
+  now: number,
+): Promise<CallChange[]> {
+  const ids = calls.map(({ id }) => id);
+  const rows = await change.transaction.selectEach<CallRow>(SELECT_BY_ID, ids);
+  const toSave = rows.map((stored) => ({ call: gatheredCallOf(stored), stored }));
+  return writeCalls(change, toSave, now);
+}
+
+/** A call that is over only gains its effect, so those with the same one share a statement. */
+async function settle(
+  { context: { rules, ignored }, transaction: { query, among } }: JournalChange,
+  calls: readonly DescribedCall[],
+): Promise<CallChange[]> {
+  const changes = calls.map((stored) => {
+    const effect = effectOf(callOf(stored), stored.effect, rules, ignored);
+    return { row: { ...stored, wake_at: null, effect }, stored };
+  });
+  for (const effect of new Set(changes.map(({ row }) => row.effect))) {
+    const seqs = changes.filter(({ row }) => row.effect === effect).map(({ row }) => row.seq);
+    await query
+      .updateTable("calls")
+      .set({ wake_at: null, effect })
+      .where(among("seq", seqs))
+      .execute();
+  }
+  return changes;
 }
 
 /** Stops the clock of the first due call, so that it holds up no other. Gives its id. */
 export function setAsideCall(context: StoreContext): Promise<string | undefined> {
   return changeJournal(context, async ({ transaction }) => {
-    const [stored] = await dueCalls(transaction, Date.now(), 1);
-    if (stored)
-      await transaction.save("calls", "seq", [{ row: { ...stored, wake_at: null }, stored }]);
-    return stored?.id;
+    const [call] = await dueCalls(transaction, Date.now(), 1);
+    if (!call) return undefined;
+    const { query } = transaction;
+    await query.updateTable("calls").set({ wake_at: null }).where("seq", "=", call.seq).execute();
+    return call.id;
   });
 }
 
@@ -29,8 +74,9 @@ export async function dueCalls(
   { query }: Connection,
   now: number,
   limit: number,
-): Promise<CallRow[]> {
-  const due = sql<CallRow>`select * from calls where wake_at <= ${now} order by wake_at limit ${sql.lit(limit)}`;
+): Promise<DescribedCall[]> {
+  const due = sql<DescribedCall>`
+    select ${DESCRIBED} from calls where wake_at <= ${now} order by wake_at limit ${sql.lit(limit)}`;
   return (await due.execute(query)).rows;
 }
 

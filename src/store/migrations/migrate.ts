@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
-import { type Connection, type Database, StoreError } from "../database.js";
+import { type Connection, type Database, KEEP_STORED, StoreError } from "../database.js";
 import { journal } from "./001-journal.js";
 import { outbox } from "./002-outbox.js";
 import { backfill } from "./003-backfill.js";
@@ -26,9 +26,11 @@ export async function migrate(database: Database): Promise<void> {
       }
       await transaction.insert("migrations", [{ version: ++version }]);
     }
-    await transaction.insert("settings", [
-      { name: "salt", value: randomBytes(12).toString("hex") },
-    ]);
+    await transaction.insert(
+      "settings",
+      [{ name: "salt", value: randomBytes(12).toString("hex") }],
+      KEEP_STORED,
+    );
   });
 }
 

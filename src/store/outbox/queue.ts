@@ -1,6 +1,6 @@
 import type { JournalChange } from "../journal/change.js";
 import { bit, callOf, taskOf } from "../journal/rows.js";
-import type { CallRow, TaskRow } from "../tables.js";
+import type { DescribedCall, TaskRow } from "../tables.js";
 import { callKey, deleteChanges, type Snapshot, saveChanges, selectByKey } from "./rows.js";
 import type { OutboxRow } from "./tables.js";
 
@@ -12,7 +12,7 @@ export interface QueueOptions {
 /** Queues the settled calls that the CRM lacks, and withdraws test calls. Gives how many it queued. */
 export async function queueCalls(
   change: JournalChange,
-  rows: readonly CallRow[],
+  rows: readonly DescribedCall[],
   options?: QueueOptions,
 ): Promise<number> {
   const tests = rows.filter(({ outcome }) => outcome === "test");

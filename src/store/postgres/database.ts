@@ -72,8 +72,7 @@ function batchOperations(query: Kysely<Tables>): Transaction {
         changes.filter(({ stored }) => !stored).map(({ row }) => row),
       );
     },
-    insert: (table: string, rows: readonly object[]) =>
-      insert(table, rows, "on conflict do nothing"),
+    insert,
   };
 }
 

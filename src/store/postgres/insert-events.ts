@@ -32,8 +32,10 @@ export async function insertEvents(
   for (let index = 0; index < size; index++) {
     for (const column of COLUMNS) values.push(rows[index]?.[column] ?? null);
   }
-  const added = await query.executeQuery<{ key: string }>(CompiledQuery.raw(statement, values));
-  return new Set(added.rows.map(({ key }) => key));
+  const added = await query.executeQuery<{ keys: string[] | null }>(
+    CompiledQuery.raw(statement, values),
+  );
+  return new Set(added.rows[0]?.keys);
 }
 
 /** Each size is a prepared statement, so batches are padded to 1, 2, 3, 4, 6, 8, 12, 16… rows. */
@@ -60,5 +62,5 @@ function statementFor(size: number): string {
     ), queued as (
       insert into pending_events select seq from added
     )
-    select key from added`;
+    select json_agg(key) as keys from added`;
 }

@@ -10,7 +10,15 @@ import {
   SqliteDriver,
   sql,
 } from "kysely";
-import type { Database, NewEventRow, RowChange, Transaction, Values } from "../database.js";
+import {
+  type Database,
+  KEEP_STORED,
+  type NewEventRow,
+  type OnConflict,
+  type RowChange,
+  type Transaction,
+  type Values,
+} from "../database.js";
 import type { Row, Tables } from "../tables.js";
 import { cacheStatements, type Statement } from "./statements.js";
 
@@ -40,13 +48,13 @@ export function openSqlite(file: string): Database {
   const prepared = statements.prepare;
 
   function inserter(
-    verb: string,
     table: string,
     sample: object,
+    onConflict = "",
   ): (row: Values) => number | undefined {
     const columns = Object.keys(sample);
     const marks = columns.map(() => "?");
-    const statement = prepared(`${verb} into ${table} (${columns}) values (${marks})`);
+    const statement = prepared(`insert into ${table} (${columns}) values (${marks}) ${onConflict}`);
     return (row) => {
       const { changes, lastInsertRowid } = statement.run(columns.map((column) => row[column]));
       return changes > 0 ? Number(lastInsertRowid) : undefined;
@@ -92,7 +100,7 @@ export function openSqlite(file: string): Database {
       changes: readonly RowChange<Table>[],
     ): Promise<void> {
       if (!changes[0]) return;
-      const insert = inserter("insert", table, changes[0].row);
+      const insert = inserter(table, changes[0].row);
       const update = updater(table, key, changes[0].row);
       for (const { row, stored } of changes) {
         if (stored) update(row, stored);
@@ -102,15 +110,16 @@ export function openSqlite(file: string): Database {
     async insert<Table extends keyof Tables>(
       table: Table,
       rows: readonly Row<Table>[],
+      onConflict?: OnConflict,
     ): Promise<void> {
-      if (rows[0]) rows.forEach(inserter("insert or ignore", table, rows[0]));
+      if (rows[0]) rows.forEach(inserter(table, rows[0], onConflict));
     },
   };
 
   const append = sqlite.transaction((rows: readonly NewEventRow[]): Set<string> => {
     const added = new Set<string>();
     if (!rows[0]) return added;
-    const insert = inserter("insert or ignore", "events", rows[0]);
+    const insert = inserter("events", rows[0], KEEP_STORED);
     let firstSeq: number | undefined;
     for (const row of rows) {
       const seq = insert(row);

@@ -8,6 +8,9 @@ import { isPostgresUrl } from "../open-database.js";
 import type { Store } from "../store.js";
 import { channelOver, type ThreadControl, type ThreadHost } from "./channel.js";
 
+/** Room for the folder's batch, or the garbage collector would copy it again and again. */
+const YOUNG_MB = { sqlite: 24, postgres: 96 };
+
 export interface ThreadHooks extends ThreadHost {
   /** A thread has died, and the store will not work again. */
   onCrash(error: unknown): void;
@@ -53,10 +56,11 @@ async function openThread(
   role: "writer" | "reader",
   { onError, onCrash }: ThreadHooks,
 ): Promise<Part> {
+  const engine = isPostgresUrl(options.location) ? "postgres" : "sqlite";
   // Flags meant for the program's own entry, such as --input-type, would stop the thread's.
   const worker = new Worker(createRequire(import.meta.url).resolve("#store-thread"), {
     execArgv: [],
-    resourceLimits: { maxYoungGenerationSizeMb: role === "reader" ? 4 : 24 },
+    resourceLimits: { maxYoungGenerationSizeMb: role === "reader" ? 4 : YOUNG_MB[engine] },
   });
   const remote = createBirpc<Store & ThreadControl, ThreadHost>({ onError }, channelOver(worker));
   worker.on("error", (error) => {

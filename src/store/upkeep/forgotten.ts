@@ -3,6 +3,7 @@ import { callIdOf } from "../../calls/ids.js";
 import type { ReceivedEvent } from "../../calls/received-event.js";
 import { normalizeNumber } from "../../phone/number.js";
 import type { StoreContext } from "../context.js";
+import { KEEP_STORED } from "../database.js";
 import type { JournalChange } from "../journal/change.js";
 import type { Row } from "../tables.js";
 import { blankEvents } from "./erase.js";
@@ -20,6 +21,7 @@ export async function markForgotten(
   await transaction.insert(
     "forgotten",
     hashes.map((hash) => ({ hash, forgotten_at: Date.now() })),
+    KEEP_STORED,
   );
 }
 
