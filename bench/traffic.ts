@@ -6,8 +6,6 @@ import { wire } from "./load.js";
 const REPEAT_SHARE = 0.05;
 /** Calls begin this far apart, from 40 days ago on. */
 const STEP_MS = 2000;
-/** How many calls are under way at once, so that a call's events arrive apart. */
-const OVERLAP = 200;
 
 const SPELLINGS: readonly ((digits: string) => string)[] = [
   (digits) => `+7${digits}`,
@@ -35,16 +33,23 @@ export class Callers {
   readonly owed = new Set<string>();
   readonly #clients: number;
   readonly #missed: number;
+  /** How many calls are under way at once, so that a call's events arrive apart. */
+  readonly #overlap: number;
   #clock = Date.now() - 40 * 86_400_000;
 
-  constructor({ clients = 20_000, missed = 0.3 } = {}) {
+  constructor({ clients = 20_000, missed = 0.3, overlap = 200 } = {}) {
     this.#clients = clients;
     this.#missed = missed;
+    this.#overlap = overlap;
   }
 
   /** The same callers, for a copy of their journal. */
   copy(): Callers {
-    const copy = new Callers({ clients: this.#clients, missed: this.#missed });
+    const copy = new Callers({
+      clients: this.#clients,
+      missed: this.#missed,
+      overlap: this.#overlap,
+    });
     copy.#clock = this.#clock;
     for (const client of this.owed) copy.owed.add(client);
     return copy;
@@ -64,7 +69,8 @@ export class Callers {
     for (let count = 0; count < calls; count++) {
       const [start, end] = this.call();
       post(start);
-      if (ends.push(end) > OVERLAP) post(ends.splice(randomInt(OVERLAP), 1)[0] as object);
+      if (ends.push(end) < this.#overlap) continue;
+      post(ends.splice(randomInt(ends.length), 1)[0] as object);
     }
     ends.forEach(post);
     return { requests, events: calls * 2, calls };

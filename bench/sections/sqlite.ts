@@ -5,6 +5,11 @@ import { Callers, NoCallers } from "../traffic.js";
 
 export const title = "Events stored and folded, at 64 connections; time to the 2xx";
 
+const OFFICE = {
+  timezone: "Europe/Moscow",
+  tasks: { working_hours: { "Mon-Fri": "9-13, 14-18" } },
+};
+
 type Runs = Run & { alone: Run; megabytes: number };
 
 function measureBoth(starting: Promise<Contender | Ringhook>): Promise<Runs> {
@@ -21,6 +26,14 @@ export async function run(): Promise<void> {
     "ringhook on SQLite": () => measureBoth(startRinghook()),
     "ringhook on SQLite, 50 clients": () =>
       measureOnce(startRinghook(), { callers: new Callers({ clients: 50 }) }),
+    "ringhook on SQLite, 10,000 calls at once": () =>
+      measureOnce(startRinghook(), { callers: new Callers({ overlap: 10_000 }) }),
+    "ringhook on SQLite, working hours": () => measureOnce(startRinghook(OFFICE)),
+    // The most that a cache of calls, or writing them late, could give.
+    "ringhook on SQLite, each call written once": () =>
+      measureOnce(startRinghook({ calls: { settle: "0s" } }), {
+        callers: new Callers({ overlap: 1 }),
+      }),
     "ringhook on SQLite, events that make no call": () =>
       measureOnce(startRinghook(), { callers: new NoCallers() }),
     "Fastify + BullMQ": () => measureBoth(startRedisPeer("bullmq")),
