@@ -1,4 +1,6 @@
+import { LRUCache } from "lru-cache";
 import { DateTime } from "luxon";
+import { DAY_MS } from "../time.js";
 
 /** Minutes since midnight. */
 export interface Shift {
@@ -17,24 +19,52 @@ export interface Calendar {
 /** A calendar that is shut for this long is a mistake, and must not hang the journal. */
 const MAX_DAYS = 3660;
 
+/** A shift on one date, in Unix milliseconds. */
+interface Spell {
+  readonly opens: number;
+  readonly closes: number;
+}
+
+/** By days since 1970. Placing one day in its time zone costs more than storing a call. */
+type Days = LRUCache<number, readonly Spell[]>;
+
+const daysByCalendar = new WeakMap<Calendar, Days>();
+
 /** The moment at which `dueInMs` of working time has passed since `start`. */
 export function dueTime(start: number, dueInMs: number, calendar?: Calendar): number {
   if (!calendar) return start + dueInMs;
+  const days = daysOf(calendar);
   let left = dueInMs;
-  const firstDay = DateTime.fromMillis(start, { zone: calendar.timezone }).startOf("day");
-  for (let days = 0; days < MAX_DAYS; days++) {
-    const day = firstDay.plus({ days });
-    const date = day.toISODate() ?? "";
-    if (calendar.holidays.some((holiday) => date.endsWith(holiday))) continue;
-    for (const shift of calendar.week[day.weekday - 1] ?? []) {
-      const opens = Math.max(start, wallClock(day, shift.from));
-      const closes = wallClock(day, shift.to);
-      if (opens >= closes) continue;
-      if (opens + left <= closes) return opens + left;
-      left -= closes - opens;
+  // West of Greenwich it may still be the day before.
+  const firstDay = Math.floor(start / DAY_MS) - 1;
+  for (let day = firstDay; day < firstDay + MAX_DAYS; day++) {
+    for (const spell of days.memo(day)) {
+      const opens = Math.max(start, spell.opens);
+      if (opens >= spell.closes) continue;
+      if (opens + left <= spell.closes) return opens + left;
+      left -= spell.closes - opens;
     }
   }
   return start + dueInMs;
+}
+
+function daysOf(calendar: Calendar): Days {
+  const days: Days =
+    daysByCalendar.get(calendar) ??
+    new LRUCache({ max: 2 * MAX_DAYS, memoMethod: (day) => spellsOn(day, calendar) });
+  daysByCalendar.set(calendar, days);
+  return days;
+}
+
+function spellsOn(daysSince1970: number, { timezone, week, holidays }: Calendar): readonly Spell[] {
+  const utc = DateTime.fromMillis(daysSince1970 * DAY_MS, { zone: "UTC" });
+  const date = utc.toISODate() ?? "";
+  if (holidays.some((holiday) => date.endsWith(holiday))) return [];
+  const day = utc.setZone(timezone, { keepLocalTime: true });
+  return (week[utc.weekday - 1] ?? []).map(({ from, to }) => ({
+    opens: wallClock(day, from),
+    closes: wallClock(day, to),
+  }));
 }
 
 /** Set on the clock's face rather than added, because a day can have 23 or 25 hours. */

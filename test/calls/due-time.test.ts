@@ -39,3 +39,13 @@ test.each([
     new Date(dueAt),
   );
 });
+
+test.each([
+  ["America/Los_Angeles", "2027-01-15T17:00-08:00", "2027-01-15T17:15-08:00"],
+  ["America/Los_Angeles", "2027-01-15T17:55-08:00", "2027-01-20T09:10-08:00"],
+  ["Pacific/Auckland", "2027-01-15T09:00+13:00", "2027-01-15T09:15+13:00"],
+  ["Pacific/Auckland", "2027-01-18T09:00+13:00", "2027-01-20T09:15+13:00"],
+])("days are those of %s, where UTC has another date (%s)", (timezone, missedAt, dueAt) => {
+  const { rules } = storeOptionsOf(testConfig({ timezone, tasks: office }));
+  expect(dueTime(Date.parse(missedAt), rules.dueInMs, rules.calendar)).toBe(Date.parse(dueAt));
+});
