@@ -69,6 +69,41 @@ describeStores("the journal", (newDatabase) => {
       await folder.stop();
       expect(errors).toMatchObject([{ message: "event 2 was set aside" }]);
     });
+
+    test("gets through a backlog that the database will not take in one transaction", async () => {
+      const { append, context, store } = await open();
+      const events = context.database.engine === "sqlite" ? 70 : 1500;
+      await append(Array.from({ length: events }, (_, index) => event(`${index}`, "missed", 0)));
+      const { transaction } = context.database;
+      vi.spyOn(context.database, "transaction").mockImplementation((work) =>
+        transaction((turn) =>
+          work({
+            ...turn,
+            save: (table, key, changes) =>
+              changes.length < events
+                ? turn.save(table, key, changes)
+                : Promise.reject(new Error("took too long")),
+          }),
+        ),
+      );
+      const errors: unknown[] = [];
+      const folder = new Folder(context, (error) => errors.push(error));
+      await until(async () => (await store.readStatus()).totals.calls === events);
+      await folder.stop();
+      expect(errors).toMatchObject([{ message: "took too long" }]);
+    });
+
+    test("folds an event that is queued again, though its call's story has it", async () => {
+      const { append, fold, wait, store, calls } = await open();
+      await append([event("a", "started", 0)]);
+      await append([event("a", "ended", 9, { duration: 5 })], { verdict: "unknown" });
+      await fold();
+      await store.requeueEvents([{ seq: 2, verdict: "accepted" }]);
+      await wait(5000);
+      const [call] = await calls();
+      expect(call).toMatchObject({ outcome: "answered", duration: 5 });
+      expect((await store.readCallStory(call.id))?.events).toHaveLength(2);
+    });
   });
 
   describe("a call", () => {
@@ -201,6 +236,38 @@ describeStores("the journal", (newDatabase) => {
       await wait(240 * MINUTE);
       expect(await calls()).toMatchObject([{ outcome: "answered" }, { outcome: "unknown" }]);
       expect(await tasks("open")).toMatchObject([{ client: CLIENT }]);
+    });
+
+    test("that times out as others settle counts with them, and opens no task in passing", async () => {
+      const { append, fold, wait, tasks } = await open();
+      const other = { from: "+79160000001" };
+      await append([
+        event("silent", "started", 0),
+        event("reached", "ended", 60, { duration: 5 }),
+        event("missed", "missed", 70, other),
+        event("also silent", "started", 80, other),
+      ]);
+      await fold();
+      await wait(240 * MINUTE);
+      expect(await tasks()).toMatchObject([{ client: other.from, missedCalls: 2, version: 1 }]);
+    });
+
+    test("that cannot be ended is set aside, and the others settle", async () => {
+      const { append, fold, context, calls, tasks } = await open();
+      await append([
+        event("bad", "started", 0, { from: "+79160000001" }),
+        event("b", "started", 1),
+      ]);
+      await fold();
+      const [, bad] = await calls();
+      await sql`update calls set facts = '{' where call_id = 'bad'`.execute(context.database.query);
+      vi.advanceTimersByTime(240 * MINUTE);
+      const errors: unknown[] = [];
+      const folder = new Folder(context, (error) => errors.push(error));
+      await until(async () => errors.length > 0 && (await tasks()).length > 0);
+      await folder.stop();
+      expect(errors).toMatchObject([{ message: `call ${bad.id} was set aside` }]);
+      expect(await tasks()).toMatchObject([{ client: CLIENT }]);
     });
 
     test("gains a late recording, and its task does not flicker", async () => {

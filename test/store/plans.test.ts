@@ -14,13 +14,15 @@ test("on SQLite, no look-up in folding, delivery or pruning reads a whole table"
   await pruneJournal(gateway.store, { keep_bodies: 864e5, retention: 30 * 864e5 });
   expect(await gateway.calls()).toEqual([]);
 
-  const lookUps = prepare.mock.calls.map(([text]) => text).filter((text) => text.includes(":key"));
+  const lookUps = prepare.mock.calls
+    .map(([text]) => text)
+    .filter((text) => /:key|json_each/.test(text));
   prepare.mockRestore();
   const sqlite = new BetterSqlite(gateway.database, { readonly: true });
   onTestFinished(() => void sqlite.close());
   const scans = lookUps.filter((text) =>
     sqlite
-      .prepare<object, { detail: string }>(`explain query plan ${text}`)
+      .prepare<object, { detail: string }>(`explain query plan ${text.replaceAll("?", ":key")}`)
       .all({ key: "" })
       .some(({ detail }) => /^SCAN (?:calls|tasks|events|outbox|crm_)/.test(detail)),
   );

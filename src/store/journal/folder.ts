@@ -31,6 +31,8 @@ export class Folder {
   readonly #clock = new WallClock();
   /** The clock may also have been set while the service was down. */
   #clockDoubt: "start" | "jump" | undefined = "start";
+  /** The most that a step takes. It shrinks after a failure, in case the size was the cause. */
+  #limit: number;
   #expected = 0;
   #lastSeq = 0;
   #stopped = false;
@@ -40,6 +42,7 @@ export class Folder {
     this.#context = context;
     this.#onError = onError;
     this.#batch = BATCH[context.database.engine];
+    this.#limit = this.#batch * 2;
     this.#running = this.#run();
   }
 
@@ -60,9 +63,11 @@ export class Folder {
       try {
         await this.#mindClock();
         const hasMore = await this.#round();
+        this.#limit = Math.min(this.#limit, this.#batch) * 2;
         if (!hasMore && this.#expected < this.#batch) await this.#rest(IDLE_MS);
       } catch (error) {
         this.#onError(error);
+        this.#limit = Math.ceil(this.#limit / 8);
         await this.#rest(RETRY_MS);
       }
       await setImmediate(); // Replies go out, and webhooks that came meanwhile go first.
@@ -92,7 +97,7 @@ export class Folder {
   /** Folds a batch, then settles one, with webhooks let in between. True if there may be more. */
   async #round(): Promise<boolean> {
     if (!(await this.#isTimeForRound())) return false;
-    const limit = this.#batch * 2;
+    const limit = this.#limit;
     this.#expected = 0;
     try {
       let hasMore = false;

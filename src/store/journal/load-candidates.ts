@@ -4,8 +4,6 @@ import type { Transaction } from "../database.js";
 import type { CallRow } from "../tables.js";
 import { gatheredCallOf } from "./rows.js";
 
-export const SELECT_BY_ID = "select * from calls where id = :key";
-
 /**
  * How far back an event with no call id looks among the calls that have one. Few PBXs mix the two,
  * and an index of every call by its numbers would cost all the others a tenth of their rate.
@@ -31,21 +29,18 @@ export async function loadCandidates(
     }
   };
 
-  const load = async (select: string, keys: Iterable<string>): Promise<void> =>
-    add(await transaction.selectEach<CallRow>(select, keys));
-
   const ids = new Set<string>();
   const eventsByPair = new Map<string, number>();
   for (const { id, pair } of events) {
     if (id !== undefined) ids.add(id);
     else eventsByPair.set(pair, (eventsByPair.get(pair) ?? 0) + 1);
   }
-  await load(SELECT_BY_ID, ids);
+  add(await callsById(transaction, [...ids]));
 
   // Each event can take one partner, so a pair needs as many of its latest calls as it has events.
   for (const count of new Set(eventsByPair.values())) {
     const pairs = [...eventsByPair].filter(([, events]) => events === count).map(([pair]) => pair);
-    await load(selectLatestOfPair(count), pairs);
+    add(await transaction.selectEach<CallRow>(selectLatestOfPair(count), pairs));
   }
   if (eventsByPair.size > 0) add(await latestWithIds(transaction, [...eventsByPair.keys()]));
 
@@ -54,8 +49,16 @@ export async function loadCandidates(
     const wholes = new Set(wholeIds(events, candidates.known).filter((id) => !ids.has(id)));
     if (wholes.size === 0) return candidates;
     for (const id of wholes) ids.add(id);
-    await load(SELECT_BY_ID, wholes);
+    add(await callsById(transaction, [...wholes]));
   }
+}
+
+export async function callsById(
+  { query, among }: Transaction,
+  ids: readonly string[],
+): Promise<CallRow[]> {
+  if (ids.length === 0) return [];
+  return (await sql<CallRow>`select * from calls where ${among("id", ids)}`.execute(query)).rows;
 }
 
 /** With a plain "=", PostgreSQL may walk all calls in the order of `seq` to find a new pair's. */

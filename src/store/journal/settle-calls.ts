@@ -2,10 +2,10 @@ import { sql } from "kysely";
 import { effectOf } from "../../calls/tasks.js";
 import type { StoreContext } from "../context.js";
 import type { Connection } from "../database.js";
-import type { CallRow, DescribedCall } from "../tables.js";
+import type { DescribedCall } from "../tables.js";
 import { changeJournal, type JournalChange } from "./change.js";
 import { type CallChange, followCalls } from "./follow-calls.js";
-import { SELECT_BY_ID } from "./load-candidates.js";
+import { callsById } from "./load-candidates.js";
 import { callOf, gatheredCallOf } from "./rows.js";
 import { writeCalls } from "./save-calls.js";
 
@@ -34,7 +34,7 @@ async function end(
   now: number,
 ): Promise<CallChange[]> {
   const ids = calls.map(({ id }) => id);
-  const rows = await change.transaction.selectEach<CallRow>(SELECT_BY_ID, ids);
+  const rows = await callsById(change.transaction, ids);
   const toSave = rows.map((stored) => ({ call: gatheredCallOf(stored), stored }));
   return writeCalls(change, toSave, now);
 }

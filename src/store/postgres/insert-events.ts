@@ -38,9 +38,9 @@ export async function insertEvents(
   return new Set(added.rows[0]?.keys);
 }
 
-/** Each size is a prepared statement, so batches are padded to 1, 2, 3, 4, 6, 8, 12, 16… rows. */
+/** Each size is a prepared statement, so batches are padded to 8, 10, 12, 14, 16, 20… rows. */
 function paddedSize(rows: number): number {
-  const step = 2 ** Math.max(0, Math.floor(Math.log2(rows)) - 1);
+  const step = 2 ** Math.max(0, Math.floor(Math.log2(rows)) - 2);
   return Math.ceil(rows / step) * step || 1;
 }
 
