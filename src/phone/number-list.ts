@@ -1,6 +1,9 @@
 import { parsePhoneNumberFromString } from "libphonenumber-js/min";
 import { type Country, isNational, normalizeNumber } from "./number.js";
 
+/** Past this many numbers, looking for each one's ending costs more than parsing. */
+const MAX_ENDINGS = 100;
+
 /** Numbers, and prefixes such as `+7800*`, that match in any spelling. */
 export class NumberList {
   readonly #numbers = new Set<string>();
@@ -30,7 +33,7 @@ export class NumberList {
   /** Behind the middleware a party is whatever the sender's JSON holds, a number too. */
   has(party: unknown): boolean {
     const text = typeof party === "string" || typeof party === "number" ? String(party) : "";
-    if (!text || (this.#prefixes.length === 0 && !this.#hasEnding(text))) return false;
+    if (!text || this.#isRuledOut(text)) return false;
     const number = normalizeNumber(text, this.#country);
     if (this.#numbers.has(number.toLowerCase())) return true;
     if (this.#prefixes.some((prefix) => number.startsWith(prefix))) return true;
@@ -38,9 +41,10 @@ export class NumberList {
   }
 
   /** Rules out most numbers without parsing them. */
-  #hasEnding(text: string): boolean {
+  #isRuledOut(text: string): boolean {
+    if (this.#prefixes.length > 0 || this.#endings.length > MAX_ENDINGS) return false;
     const digits = text.replace(/\D/g, "");
-    return this.#endings.some((ending) => digits.includes(ending));
+    return !this.#endings.some((ending) => digits.includes(ending));
   }
 
   #addNational(number: string): void {

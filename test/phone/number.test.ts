@@ -95,3 +95,10 @@ test.each([undefined, "RU", "KZ", "US", "DE"] as const)(
     expect(spellings.filter((spelling) => !list.has(spelling))).toEqual([]);
   },
 );
+
+test.each([1, 5000])("a list of %i numbers has its last in any spelling, and no other", (size) => {
+  const others = Array.from({ length: size - 1 }, (_, index) => `+7998${1_000_000 + index}`);
+  const list = new NumberList([...others, "+79161234567"], "RU");
+  const parties = ["8 (916) 123-45-67", "79161234567", "+79171234567", "34567", "anonymous"];
+  expect(parties.filter((party) => list.has(party))).toEqual(parties.slice(0, 2));
+});
