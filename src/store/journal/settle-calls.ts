@@ -50,11 +50,8 @@ async function settle(
   });
   for (const effect of new Set(changes.map(({ row }) => row.effect))) {
     const seqs = changes.filter(({ row }) => row.effect === effect).map(({ row }) => row.seq);
-    await query
-      .updateTable("calls")
-      .set({ wake_at: null, effect })
-      .where(among("seq", seqs))
-      .execute();
+    const update = sql`update calls set wake_at = null, effect = ${effect} where ${among("seq", seqs)}`;
+    await update.execute(query);
   }
   return changes;
 }
