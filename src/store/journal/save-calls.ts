@@ -38,7 +38,7 @@ export async function saveCalls(
   await followCalls(change, await writeCalls(change, calls, now));
 }
 
-/** The first half of that. What it gives must go to `followCalls`. */
+/** Only writes them. The caller owes `followCalls` the result, in the same transaction. */
 export async function writeCalls(
   change: JournalChange,
   calls: readonly CallToSave[],

@@ -27,7 +27,7 @@ export function settleDue(context: StoreContext, limit: number): Promise<number>
   });
 }
 
-/** How a call ends that has fallen silent is for its facts to say. */
+/** A call that has fallen silent gets its outcome from its facts, so those are read. */
 async function end(
   change: JournalChange,
   calls: readonly DescribedCall[],
