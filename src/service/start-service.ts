@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isPostgresUrl } from "../store/open-database.js";
+import { engineOf } from "../store/open-database.js";
 import { openThreadedStore } from "../store/thread/open-threaded-store.js";
 import { addAdminApi } from "./admin/api.js";
 import { startBackfill } from "./backfill/start-backfill.js";
@@ -50,7 +50,7 @@ export async function startService(
     stops.push(() => store.close());
     const sources = await withRecordingLinks(configured, store);
     const isReady = createReadiness(store);
-    const engine = isPostgresUrl(config.database) ? "postgres" : "sqlite";
+    const engine = engineOf(config.database);
     // An SQLite file has one service, so after a crash the next takes up its duties at once.
     const holder = engine === "postgres" ? randomUUID() : "service";
     stops.push(await startDelivery(config, { store, log, holder, crm }));

@@ -1,11 +1,15 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { sql } from "kysely";
-import { type Database, StoreError } from "./database.js";
+import { type Database, type Engine, StoreError } from "./database.js";
 import { migrate, schemaVersion } from "./migrations/migrate.js";
 
 export function isPostgresUrl(location: string): boolean {
   return /^postgres(?:ql)?:\/\//i.test(location);
+}
+
+export function engineOf(location: string): Engine {
+  return isPostgresUrl(location) ? "postgres" : "sqlite";
 }
 
 export function missingJournal(location: string): StoreError {

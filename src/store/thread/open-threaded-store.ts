@@ -4,7 +4,7 @@ import { createBirpc } from "birpc";
 import { appendEvents } from "../append-events.js";
 import { openContext, type StoreOptions } from "../context.js";
 import { StoreError } from "../database.js";
-import { isPostgresUrl } from "../open-database.js";
+import { engineOf, isPostgresUrl } from "../open-database.js";
 import type { Store } from "../store.js";
 import { channelOver, type ThreadControl, type ThreadHost } from "./channel.js";
 
@@ -56,7 +56,7 @@ async function openThread(
   role: "writer" | "reader",
   { onError, onCrash }: ThreadHooks,
 ): Promise<Part> {
-  const engine = isPostgresUrl(options.location) ? "postgres" : "sqlite";
+  const engine = engineOf(options.location);
   // Flags meant for the program's own entry, such as --input-type, would stop the thread's.
   const worker = new Worker(createRequire(import.meta.url).resolve("#store-thread"), {
     execArgv: [],
