@@ -20,7 +20,7 @@ const ELSEWHERE = {
     /^service\/(admin\/schemas|health\/metrics)/,
   ],
   "texts with their Russian beside them": [
-    /^(console|service\/texts|service\/health\/destination-texts)/,
+    /^(console|service\/texts|service\/health\/text-parts|service\/health\/texts-en)/,
     / (en|EN|ru|RU)\b/,
   ],
   "beginnings of sentences, which are translated whole": [/ (failForContact|talkTime seconds)$/],

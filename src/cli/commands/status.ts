@@ -1,8 +1,8 @@
 import { loadConfig } from "../../service/config/load.js";
-import { destinationTitle } from "../../service/health/destination-texts.js";
 import type { DestinationHealth, SourceHealth } from "../../service/health/facts.js";
 import { readHealth } from "../../service/health/problems.js";
 import { isConnected, type StreamHealth } from "../../service/health/stream-problems.js";
+import { destinationTitle } from "../../service/health/text-parts.js";
 import { problemText } from "../../service/health/texts.js";
 import { refusalText } from "../../service/webhooks/refusal-text.js";
 import { CRM } from "../../store/outbox/destination-names.js";

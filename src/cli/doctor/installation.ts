@@ -6,6 +6,8 @@ import { type ChannelSettings, openChannels } from "../../service/alerts/channel
 import { localUrl } from "../../service/config/address.js";
 import type { Config } from "../../service/config/schema.js";
 import { PROBE_HEADER, PROBE_SETTING, probeStore } from "../../service/health/readiness.js";
+import { HEALTH_TEXTS } from "../../service/health/texts.js";
+import type { Language } from "../../service/texts/language.js";
 import type { Database } from "../../store/db/database.js";
 import { engineOf } from "../../store/db/open-database.js";
 import type { Store } from "../../store/store.js";
@@ -39,14 +41,12 @@ export function checkConfiguration(config: Config, file: string): Finding[] {
 export function checkChannels(
   section: string,
   settings: ChannelSettings,
-  language: Config["language"],
+  language: Language,
   send: boolean,
 ): Promise<Finding[]> {
-  const text =
-    language === "ru" ? "ringhook: проверка оповещений" : "ringhook: a test of the alerts";
   const findings = openChannels(settings, section).map(async (channel) => {
     if (!send) return ok(`${channel.name} is set up; --test-alerts sends it a message`);
-    return channel.send(text).then(
+    return channel.send(HEALTH_TEXTS[language].testAlert).then(
       () => ok(`${channel.name} took a test message`),
       (error: unknown) => failure(error, `check ${section}.${channel.name}`),
     );

@@ -6,6 +6,7 @@ import type { Provider } from "../../providers/common/provider.js";
 import { PROVIDERS } from "../../providers/registry.js";
 import { channelKeys } from "../../service/config/outputs.js";
 import { baseUrl, country, oneOf, parsed, secret, timezone } from "../../service/config/values.js";
+import { LANGUAGES } from "../../service/texts/language.js";
 import { type CommonOptions, readOption } from "../command.js";
 import type { Ask } from "../prompt.js";
 import { type Keys, Questions } from "./questions.js";
@@ -114,7 +115,7 @@ export async function interview(ask: Ask, options: InitOptions): Promise<Answers
     crm: await askForCrm(questions),
     language: await questions.choose(
       "Language of tasks and messages",
-      ["en", "ru"],
+      LANGUAGES,
       countryCode === "RU" ? "ru" : "en",
     ),
     workingHours: await questions.ask(

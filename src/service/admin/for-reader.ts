@@ -1,11 +1,12 @@
 import { displayNumber } from "../../phone/spellings.js";
 import type { Config } from "../config/schema.js";
+import { LANGUAGES } from "../texts/language.js";
 import { translateFields } from "../texts/translate.js";
 
 /** A request that names a `language` is a person's. Its reply is worded and spelled for them. */
 export function forReader(reply: unknown, query: unknown, { country }: Config): unknown {
-  const { language } = query as { language?: unknown };
-  if (language !== "en" && language !== "ru") return reply;
+  const language = LANGUAGES.find((one) => one === (query as { language?: unknown }).language);
+  if (!language) return reply;
 
   function withDisplayNumbers(data: unknown): unknown {
     if (Array.isArray(data)) return data.map(withDisplayNumbers);

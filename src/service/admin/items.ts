@@ -3,8 +3,8 @@ import type { ReceivedEvent } from "../../calls/received-event.js";
 import { CALL_EVENT_TYPES } from "../../chain/call-event.js";
 import type { Refusal } from "../../store/webhooks/requests.js";
 import { isoTime } from "../../time.js";
-import type { Config } from "../config/schema.js";
 import { spanText } from "../health/span-text.js";
+import type { Language } from "../texts/language.js";
 import { refusalText } from "../webhooks/refusal-text.js";
 import type * as api from "./schemas.js";
 
@@ -40,7 +40,7 @@ function slowClockFlag(offsetMs: number): string {
   return `the PBX's clock was ${spanText(offsetMs)} slow, so a miss counts from its receipt`;
 }
 
-export function refusalItem(refusal: Refusal, language: Config["language"]): api.Refusal {
+export function refusalItem(refusal: Refusal, language: Language): api.Refusal {
   const { at, source, cause, address, size, count } = refusal;
   const explanation = refusalText(refusal, language);
   return { at: isoTime(at), source, cause, explanation, address, size, count };

@@ -7,6 +7,7 @@ import type { Page, Position } from "../../store/db/page.js";
 import type { ClientFilter, Filter } from "../../store/reports/filters.js";
 import type { Config } from "../config/schema.js";
 import { oneOf, parsed, wholeNumber } from "../config/values.js";
+import { LANGUAGES, type Language } from "../texts/language.js";
 
 /** As an agent or a line, it stands for none. */
 export const NONE = "-";
@@ -120,6 +121,6 @@ export function filters(config: Config): {
   };
 }
 
-export function language(config: Config): z.ZodDefault<z.ZodType<Config["language"]>> {
-  return keyword(["en", "ru"]).unwrap().default(config.language).describe("Of causes and remedies");
+export function language(config: Config): z.ZodDefault<z.ZodType<Language>> {
+  return keyword(LANGUAGES).unwrap().default(config.language).describe("Of causes and remedies");
 }

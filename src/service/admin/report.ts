@@ -1,7 +1,7 @@
 import { stringify } from "csv-stringify/sync";
 import type { ReportRequest, ReportRow } from "../../store/reports/report.js";
 import { isoTime } from "../../time.js";
-import type { Config } from "../config/schema.js";
+import type { Language } from "../texts/language.js";
 import { NONE } from "./queries.js";
 import type { ReportItem } from "./schemas.js";
 
@@ -27,24 +27,45 @@ const LISTS = {
 
 type Figure = keyof typeof LISTS;
 
-const HEADINGS: Record<Figure | ReportRequest["by"], Record<Config["language"], string>> = {
-  agent: { en: "Agent", ru: "Сотрудник" },
-  line: { en: "Line", ru: "Линия" },
-  answered: { en: "Answered", ru: "Отвечено" },
-  missed: { en: "Missed", ru: "Пропущено" },
-  outbound: { en: "Outbound", ru: "Исходящие" },
-  talk_seconds: { en: "Talk, s", ru: "Разговоры, с" },
-  tasks: { en: "Tasks", ru: "Задачи" },
-  recovered: { en: "Recovered", ru: "Связались" },
-  owed: { en: "Owed", ru: "Ждут звонка" },
-  unreachable: { en: "Unreachable", ru: "Не дозвонились" },
-  dismissed: { en: "Closed by hand", ru: "Закрыты вручную" },
-  tried: { en: "Tried", ru: "Перезванивали" },
-  in_time: { en: "In time", ru: "В срок" },
-  in_time_share: { en: "In time, %", ru: "В срок, %" },
-  seconds_to_first_attempt: { en: "To first try, s", ru: "До первой попытки, с" },
-  seconds_to_reach: { en: "To reach, s", ru: "До разговора, с" },
+const EN: Record<Figure | ReportRequest["by"], string> = {
+  agent: "Agent",
+  line: "Line",
+  answered: "Answered",
+  missed: "Missed",
+  outbound: "Outbound",
+  talk_seconds: "Talk, s",
+  tasks: "Tasks",
+  recovered: "Recovered",
+  owed: "Owed",
+  unreachable: "Unreachable",
+  dismissed: "Closed by hand",
+  tried: "Tried",
+  in_time: "In time",
+  in_time_share: "In time, %",
+  seconds_to_first_attempt: "To first try, s",
+  seconds_to_reach: "To reach, s",
 };
+
+const RU: typeof EN = {
+  agent: "Сотрудник",
+  line: "Линия",
+  answered: "Отвечено",
+  missed: "Пропущено",
+  outbound: "Исходящие",
+  talk_seconds: "Разговоры, с",
+  tasks: "Задачи",
+  recovered: "Связались",
+  owed: "Ждут звонка",
+  unreachable: "Не дозвонились",
+  dismissed: "Закрыты вручную",
+  tried: "Перезванивали",
+  in_time: "В срок",
+  in_time_share: "В срок, %",
+  seconds_to_first_attempt: "До первой попытки, с",
+  seconds_to_reach: "До разговора, с",
+};
+
+const HEADINGS = { en: EN, ru: RU };
 
 export function reportItem(row: ReportRow, { by, from, to }: ReportRequest): ReportItem {
   const { ms_to_try: msToTry, ms_to_reach: msToReach, internal: _, ...counts } = row;
@@ -69,14 +90,14 @@ export function reportItem(row: ReportRow, { by, from, to }: ReportRequest): Rep
 export function reportTable(
   items: readonly ReportItem[],
   by: ReportRequest["by"],
-  language: Config["language"],
+  language: Language,
 ): (string | number | null)[][] {
   const figures = Object.keys(LISTS) as Figure[];
   const rows = items.map(({ in_time_share: share, ...item }) => {
     const cells = { ...item, in_time_share: share && Math.round(share * 100) };
     return [item.name, ...figures.map((figure) => cells[figure])];
   });
-  return [[by, ...figures].map((column) => HEADINGS[column][language]), ...rows];
+  return [[by, ...figures].map((column) => HEADINGS[language][column]), ...rows];
 }
 
 /** Excel reads UTF-8 only after a byte order mark, and in Russia it splits at semicolons. */

@@ -1,23 +1,12 @@
 import { setTimeout } from "node:timers/promises";
 import type { Config } from "../config/schema.js";
-import { spanText } from "../health/span-text.js";
+import { HEALTH_TEXTS, lastedText } from "../health/texts.js";
 import { type Log, logSparingly } from "../log.js";
 import { alertMessage, openChannels } from "./channels.js";
 
 const CHECK_EVERY_MS = 10_000;
 /** A database that restarts within this time makes no alert. */
 const TOLERATED_MS = 30_000;
-
-const TEXTS = {
-  en: {
-    down: "Webhooks cannot be stored, and get 503. Check the disk and the database; the log has the cause.",
-    up: "Webhooks are stored again. It lasted",
-  },
-  ru: {
-    down: "Вебхуки не сохраняются и получают 503. Проверьте диск и базу данных; причина есть в логе.",
-    up: "Вебхуки снова сохраняются. Длительность:",
-  },
-};
 
 type IsReady = () => Promise<unknown>;
 
@@ -46,7 +35,7 @@ export function watchStore(
   onError: (error: unknown) => void,
 ): () => Promise<void> {
   const channels = openChannels(config.alerts).map((channel) => ({ ...channel, knowsDown: false }));
-  const texts = TEXTS[config.language];
+  const { storeDown, storeUp } = HEALTH_TEXTS[config.language];
   let downSince: number | undefined;
   let lastedMs = 0;
   return async () => {
@@ -57,8 +46,8 @@ export function watchStore(
     const isDown = downSince !== undefined;
     if (downSince !== undefined && now - downSince < TOLERATED_MS) return;
     const message = isDown
-      ? alertMessage(config, "🔴", null, texts.down)
-      : alertMessage(config, "✅", null, `${texts.up} ${spanText(lastedMs, config.language)}.`);
+      ? alertMessage(config, "🔴", null, storeDown)
+      : alertMessage(config, "✅", null, `${storeUp} ${lastedText(lastedMs, config.language)}`);
     for (const channel of channels.filter(({ knowsDown }) => knowsDown !== isDown)) {
       try {
         await channel.send(message);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { PROVIDERS } from "../../providers/registry.js";
 import { INCIDENT_KINDS } from "../../store/alerts/incidents.js";
+import { LANGUAGES } from "../texts/language.js";
 import { address, ipRange } from "./address.js";
 import { holiday, workingHours } from "./calendar.js";
 import { crm } from "./crm.js";
@@ -49,7 +50,7 @@ export const configSchema = z
       .default("data/ringhook.db"),
     country: country.optional(),
     timezone: timezone.optional(),
-    language: oneOf(["en", "ru"]).default("en"),
+    language: oneOf(LANGUAGES).default("en"),
     log_level: oneOf(["debug", "info", "warn", "error", "silent"]).default("info"),
     test_numbers: phoneNumbers.default([]),
     sources,

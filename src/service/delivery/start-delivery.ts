@@ -10,7 +10,7 @@ import {
 } from "../../store/delivery/destinations.js";
 import type { Store } from "../../store/store.js";
 import type { Config } from "../config/schema.js";
-import { destinationText } from "../health/destination-texts.js";
+import { destinationText } from "../health/text-parts.js";
 import { type Log, logSparingly, maskNumbers } from "../log.js";
 import { chatOutputs } from "../notify/chats.js";
 import type { Output } from "../output.js";

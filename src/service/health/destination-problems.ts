@@ -1,4 +1,8 @@
-import { type DestinationKind, kindOf } from "../../store/outbox/destination-names.js";
+import {
+  DESTINATION_KINDS,
+  type DestinationKind,
+  kindOf,
+} from "../../store/outbox/destination-names.js";
 import type { DestinationHealth } from "./facts.js";
 
 /** What can be wrong with any destination. */
@@ -10,14 +14,14 @@ export interface Troubles {
 }
 
 /** The same under each code that users see, such as `crm_held` and `forward_held`. */
-export type ByCode<Some, Kind extends DestinationKind = DestinationKind> = {
-  [Trouble in keyof Some & string as `${Kind}_${Trouble}`]: Some[Trouble];
+export type ByCode<Some> = {
+  [Trouble in keyof Some & string as `${DestinationKind}_${Trouble}`]: Some[Trouble];
 };
 
-export function byCode<Some extends object, Kind extends DestinationKind>(
-  kinds: readonly Kind[],
+export function byCode<Some extends object>(
   some: Some,
-): ByCode<Some, Kind> {
+  kinds: readonly DestinationKind[] = DESTINATION_KINDS,
+): ByCode<Some> {
   const entries = kinds.flatMap((kind) =>
     Object.entries(some).map(([trouble, value]) => [`${kind}_${trouble}`, value]),
   );
@@ -26,17 +30,18 @@ export function byCode<Some extends object, Kind extends DestinationKind>(
 
 type Found = { [Trouble in keyof Troubles]: Troubles[Trouble] | false };
 
-/** Once it `wasBehind`, it is until it is well within the limit. */
+/** One that `wasBehind` stays so until its lag is half the limit, so that it alerts only once. */
 export function checkDestination(
   { name, state, cause, remedy, waiting, failed, lagMs }: DestinationHealth,
   limitMs: number,
   wasBehind: boolean,
 ): Partial<ByCode<Found>> {
   const isBehind = wasBehind ? lagMs > limitMs / 2 : lagMs > limitMs && state !== "held";
-  return byCode<Found, DestinationKind>([kindOf(name)], {
+  const found: Found = {
     held: state === "held" && { name, cause, remedy },
     behind: isBehind && { name, cause, waiting, lagMs },
     retrying: state === "retrying" && !isBehind && { name, cause },
     failed: failed > 0 && { name, failed },
-  });
+  };
+  return byCode(found, [kindOf(name)]);
 }

@@ -10,16 +10,17 @@ import type { Config } from "../config/schema.js";
 const HEADERS = { "cache-control": "no-store", "x-robots-tag": "noindex" };
 const RETRY_SECONDS = 3;
 
-const TEXTS = {
-  en: {
-    notYet: "The CRM does not have this call-back yet. This page goes on to the card once it does.",
-    none: "This call-back has no card in the CRM.",
-  },
-  ru: {
-    notYet: "В CRM этой задачи пока нет. Как только она появится, откроется карточка клиента.",
-    none: "У этой задачи нет карточки в CRM.",
-  },
+const EN = {
+  notYet: "The CRM does not have this call-back yet. This page goes on to the card once it does.",
+  none: "This call-back has no card in the CRM.",
 };
+
+const RU: typeof EN = {
+  notYet: "В CRM этой задачи пока нет. Как только она появится, откроется карточка клиента.",
+  none: "У этой задачи нет карточки в CRM.",
+};
+
+const WORDS = { en: EN, ru: RU };
 
 /** Sealed with the database's `salt`: whoever knows a call can work out its task's id. */
 export function cardPath(salt: string, taskId: string): string {
@@ -33,7 +34,7 @@ export async function addCardRoute(
   store: Pick<Store, "readSetting" | "readCrmLinks">,
 ): Promise<void> {
   const salt = (await store.readSetting("salt")) as string;
-  const { notYet, none } = TEXTS[language];
+  const { notYet, none } = WORDS[language];
   app.get<{ Params: { id: string; seal: string } }>("/cards/:id/:seal", async (request, reply) => {
     const { id, seal } = request.params;
     reply.headers(HEADERS);

@@ -2,18 +2,23 @@
 
 import { DateTime } from "luxon";
 import { type Message, plainText } from "../alerts/channels.js";
-import type { Config } from "../config/schema.js";
+import type { Language } from "../texts/language.js";
 
 const MAX_NAME_LENGTH = 100;
 const MAX_URL_LENGTH = 1000;
 const MAX_LIST_LENGTH = 3500;
 
-const TIME_FORMATS = { en: "LLL d, HH:mm", ru: "dd.MM HH:mm" };
-
-const MORE = {
-  en: (count: number) => `…and ${count} more: see the console`,
-  ru: (count: number) => `…и ещё ${count}: смотрите в консоли`,
+const EN = {
+  timeFormat: "LLL d, HH:mm",
+  more: (count: number): string => `…and ${count} more: see the console`,
 };
+
+const RU: typeof EN = {
+  timeFormat: "dd.MM HH:mm",
+  more: (count) => `…и ещё ${count}: смотрите в консоли`,
+};
+
+const WORDS = { en: EN, ru: RU };
 
 /** Leaves out the lines that are empty. */
 export function joinLines(lines: readonly (Message | false | null)[]): Message {
@@ -28,9 +33,9 @@ export function nameText(name: string): string {
     .join("");
 }
 
-export function timeText(at: number, language: Config["language"], zone?: string): string {
+export function timeText(at: number, language: Language, zone?: string): string {
   const time = DateTime.fromMillis(at, { zone: zone ?? "UTC", locale: language });
-  return time.toFormat(TIME_FORMATS[language]) + (zone ? "" : " UTC");
+  return time.toFormat(WORDS[language].timeFormat) + (zone ? "" : " UTC");
 }
 
 export function linkTo(url: string | null | undefined): Exclude<Message, string> {
@@ -40,12 +45,12 @@ export function linkTo(url: string | null | undefined): Exclude<Message, string>
 }
 
 /** As many of the rows as fit in a message, and then how many do not. */
-export function listWithin(rows: readonly Message[], language: Config["language"]): Message[] {
+export function listWithin(rows: readonly Message[], language: Language): Message[] {
   let length = 0;
   const fitting = rows.filter((row) => {
     length += plainText(row).length + 1;
     return length <= MAX_LIST_LENGTH;
   });
   const more = rows.length - fitting.length;
-  return more > 0 ? [...fitting, MORE[language](more)] : fitting;
+  return more > 0 ? [...fitting, WORDS[language].more(more)] : fitting;
 }

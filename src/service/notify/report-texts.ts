@@ -43,6 +43,8 @@ const RU: typeof EN = {
   agents: "По сотрудникам",
 };
 
+const WORDS = { en: EN, ru: RU };
+
 export interface Report {
   readonly from: number;
   readonly to: number;
@@ -53,7 +55,7 @@ export interface Report {
 
 export function reportMessage({ from, to, lines, agents }: Report, config: Config): Message {
   const { language, timezone } = config;
-  const words = { en: EN, ru: RU }[language];
+  const words = WORDS[language];
   const title = `${words.title}: ${[from, to].map((at) => timeText(at, language, timezone)).join(" – ")}`;
   if (lines.length === 0) return joinLines([title, words.empty]);
 

@@ -1,15 +1,21 @@
 // Flags, causes and remedies are stored as English sentences, and a user's own dialect or connector
 // gives them so too. As in gettext, the sentence is the key by which a reader's language is found.
 
-import type { Config } from "../config/schema.js";
+import type { Language } from "./language.js";
 import { RUSSIAN } from "./russian.js";
-
-type Language = Config["language"];
 
 const PLACEHOLDER = /\{(\w+)(…?)\}/g;
 
 /** The fields that hold such sentences. Any other may hold a caller's name, which must stay. */
-const WORDED = new Set(["flags", "error", "errors", "cause", "remedy", "message", "fault"]);
+const SENTENCE_FIELDS = new Set([
+  "flags",
+  "error",
+  "errors",
+  "cause",
+  "remedy",
+  "message",
+  "fault",
+]);
 
 const TEMPLATES = Object.entries(RUSSIAN).map(([english, russian]) => {
   const pattern = english
@@ -34,15 +40,15 @@ function inRussian(text: string): string {
 }
 
 /** A copy of plain data, with its flags, causes and remedies translated. */
-export function translateFields<Data>(data: Data, language: Language, isWorded = false): Data {
+export function translateFields<Data>(data: Data, language: Language, isSentence = false): Data {
   if (language === "en" || data === null) return data;
-  if (typeof data === "string") return isWorded ? (translate(data, language) as Data) : data;
+  if (typeof data === "string") return isSentence ? (translate(data, language) as Data) : data;
   if (Array.isArray(data))
-    return data.map((one) => translateFields(one, language, isWorded)) as Data;
+    return data.map((one) => translateFields(one, language, isSentence)) as Data;
   if (typeof data !== "object") return data;
   const fields = Object.entries(data).map(([name, value]) => [
     name,
-    translateFields(value, language, WORDED.has(name)),
+    translateFields(value, language, SENTENCE_FIELDS.has(name)),
   ]);
   return Object.fromEntries(fields);
 }

@@ -3,11 +3,11 @@ import { CRM } from "../../../store/outbox/destination-names.js";
 import type { RefusalSummary } from "../../../store/webhooks/requests.js";
 import { isoTime } from "../../../time.js";
 import { localUrl } from "../../config/address.js";
-import type { Config } from "../../config/schema.js";
 import { timezone, wholeNumber } from "../../config/values.js";
 import { readHealth } from "../../health/problems.js";
 import { problemText } from "../../health/texts.js";
 import { takesWebhooks } from "../../sources.js";
+import type { Language } from "../../texts/language.js";
 import { refusalItem, timeOrNull } from "../items.js";
 import { language } from "../queries.js";
 import { type AdminContext, type Route, route } from "../route.js";
@@ -55,7 +55,7 @@ export function overviewRoutes(context: AdminContext): Route[] {
 
 async function readOverview(
   { config, store, sources }: AdminContext,
-  language: Config["language"],
+  language: Language,
 ): Promise<Overview> {
   const health = await readHealth(store, config);
   const destinations = health.destinations.map((one) => ({
