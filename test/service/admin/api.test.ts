@@ -108,7 +108,10 @@ describeStores("the admin API", (newDatabase) => {
     const { task } = await story(first.id);
     const close = async (path) => (await service.admin(`/api/tasks/${path}`, "POST")).json();
     const stale = await service.admin(`/api/tasks/${task.id}/close?version=1`, "POST");
-    expect([stale.status, await stale.json()]).toMatchObject([409, { ...task, task }]);
+    expect([stale.status, await stale.json()]).toEqual([
+      409,
+      { error: "the task has changed", task },
+    ]);
     const closed = await close(`${task.id}/close?version=${task.version}`);
     expect(closed).toMatchObject({ id: task.id, status: "done", closed_by: "person" });
     expect(await close(`${task.id}/close`)).toEqual(closed);

@@ -109,7 +109,7 @@ export function callRoutes({ config, store }: AdminContext): Route[] {
       async handle({ id, query }) {
         const closing = found(await store.closeTask(id, query.version));
         const task = TASK.toItem(closing.task);
-        if (closing.hasChanged) throw new HttpError(409, "the task has changed", { ...task, task });
+        if (closing.hasChanged) throw new HttpError(409, "the task has changed", { task });
         return task;
       },
     }),
