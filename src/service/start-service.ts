@@ -1,8 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import type { Connector } from "../crm/connector.js";
 import type { ConnectorFactory } from "../crm/open-connector.js";
-import { engineOf } from "../store/db/open-database.js";
 import { openThreadedStore } from "../store/thread/open-threaded-store.js";
 import { assemble, type LastingParts } from "./assembly.js";
 import { loadConfig, parseConfig } from "./config/load.js";
@@ -69,9 +67,7 @@ export async function startService(
       },
     });
     stops.add(() => store.close());
-    const engine = engineOf(config.database);
-    // An SQLite file has one service, so after a crash the next takes up its duties at once.
-    const holder = engine.isServer ? randomUUID() : "service";
+    const { holder, maxCommits } = store;
     const [hooks, admin] = [new Listener(log), new Listener(log)];
     const parts: LastingParts = {
       log,
@@ -79,7 +75,7 @@ export async function startService(
       commits,
       holder,
       crm,
-      inbox: new Inbox(store, engine.maxCommits),
+      inbox: new Inbox(store, maxCommits),
       metrics: new Metrics(),
       streams: new Streams({ store, log, holder }),
       listeners: { hooks, admin },

@@ -1,9 +1,10 @@
+import { randomUUID } from "node:crypto";
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import { createBirpc } from "birpc";
 import type { Rules } from "../../calls/rules.js";
 import { openContext, replaceRules, type StoreOptions } from "../db/context.js";
-import { StoreError } from "../db/database.js";
+import { type Engine, StoreError } from "../db/database.js";
 import { withoutRenewals } from "../db/leases.js";
 import { engineOf } from "../db/open-database.js";
 import { appendEvents, checkInbox } from "../inbox/append-events.js";
@@ -28,6 +29,14 @@ interface ThreadPart extends Part {
   readonly reads: readonly (keyof Store)[];
 }
 
+/** What the main thread does itself, which depends on whether other services share the database. */
+interface LocalPart extends Part {
+  /** Names this service in its leases. */
+  readonly holder: string;
+}
+
+export type ThreadedStore = ServiceStore & Pick<LocalPart, "holder"> & Pick<Engine, "maxCommits">;
+
 /**
  * A service's store. One thread writes and folds, and another reads, so that the main thread only
  * speaks HTTP and no report delays a webhook.
@@ -35,16 +44,16 @@ interface ThreadPart extends Part {
 export async function openThreadedStore(
   options: StoreOptions,
   hooks: ThreadHooks,
-): Promise<ServiceStore> {
-  const { isServer } = engineOf(options.location);
+): Promise<ThreadedStore> {
+  const { isServer, maxCommits } = engineOf(options.location);
   const writer = await openThread(options, "writer", hooks);
-  const inbox = isServer
-    ? await openDirectInbox(options).catch(async (error: unknown) => {
+  const local = isServer
+    ? await openSharedPart(options).catch(async (error: unknown) => {
         await writer.close();
         throw error;
       })
-    : undefined;
-  const store: Store = { ...writer.store, ...inbox?.store };
+    : exclusivePart(writer.store);
+  const store: Store = { ...writer.store, ...local.store };
   let { rules } = options;
   const reader = new ReaderOnDemand(async () => {
     // A file that has taken the journal's place must not meet the journal's log.
@@ -56,7 +65,8 @@ export async function openThreadedStore(
   return {
     ...store,
     ...Object.fromEntries(reads),
-    ...(isServer ? undefined : withoutRenewals(store)),
+    holder: local.holder,
+    maxCommits,
     appendEvents(events) {
       reader.wrote(events.length);
       return store.appendEvents(events);
@@ -69,27 +79,38 @@ export async function openThreadedStore(
       // Only the writer can refuse them, so it is the first.
       await writer.setRules(next);
       rules = next;
-      await inbox?.setRules(next);
+      await local.setRules(next);
       await (await reader.current)?.setRules(next);
     },
     async close() {
       await reader.close();
-      await inbox?.close();
+      await local.close();
       await writer.close();
     },
-  } satisfies ServiceStore;
+  } satisfies ThreadedStore;
 }
 
 /** A server blocks no thread, so webhooks go to it from this one, and never wait for a fold. */
-async function openDirectInbox(options: StoreOptions): Promise<Part> {
+async function openSharedPart(options: StoreOptions): Promise<LocalPart> {
   const context = await openContext(options);
   return {
+    holder: randomUUID(),
     store: {
       appendEvents: (events) => appendEvents(context, events),
       checkInbox: () => checkInbox(context),
     },
     setRules: async (rules) => replaceRules(context, rules),
     close: () => context.database.close(),
+  };
+}
+
+/** A file has one service. Its name is fixed, so after a crash the next takes up its duties at once. */
+function exclusivePart(writer: Store): LocalPart {
+  return {
+    holder: "service",
+    store: withoutRenewals(writer),
+    setRules: async () => {},
+    close: async () => {},
   };
 }
 
