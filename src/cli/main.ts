@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
+import { setFlagsFromString } from "node:v8";
 import { Command } from "commander";
 import { DEFAULT_CONFIG, printable } from "./command.js";
 
@@ -23,11 +24,20 @@ function command(usage: string, description: string): Command {
     .description(description)
     .action(async function (this: Command) {
       const { run } = (await import(`./commands/${this.name()}.js`)) as CommandModule;
+      skipWasmOptimization();
       await run(this.optsWithGlobals(), ...(this.processedArgs as unknown[]));
     });
 }
 
-/** The same for one that prints data. */
+/**
+ * The HTTP client's parser is WebAssembly. Optimizing it takes 10 MB that are never given back, and
+ * 200 ms that a command must wait for before it can exit. `createGateway` leaves V8's flags alone.
+ */
+function skipWasmOptimization(): void {
+  setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
+}
+
+/** Adds a command that prints data. */
 function report(usage: string, description: string): Command {
   return command(usage, description).option("--json", "print JSON");
 }
@@ -41,9 +51,7 @@ command("connect", "authorize ringhook in the CRM, and check its access").option
   "--code <code>",
   "the authorization code, or the address that holds it",
 );
-command("serve", "run the service").hook("preAction", async () =>
-  (await import("../service/save-memory.js")).saveMemory(),
-);
+command("serve", "run the service");
 report("simulate", "send sample calls to the running service")
   .option("--source <name>", "the source to send them to (default: the first)")
   .option("--to-crm", "let them reach the CRM, although their numbers are invented");

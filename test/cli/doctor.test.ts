@@ -4,7 +4,10 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { configured, serve } from "../support/fixtures.js";
+import { checkWrites } from "../../src/cli/doctor/installation.js";
+import { PROBE_SETTING, probeStore } from "../../src/service/health/readiness.js";
+import { configured, serve, tempFolder } from "../support/fixtures.js";
+import { openJournal } from "../support/journal.js";
 import { freePort } from "../support/machine.js";
 import { lacks } from "../support/programs.js";
 import { connectTo, usePostgres } from "../support/replicas.js";
@@ -102,6 +105,13 @@ test("takes no other installation for this one, not even a copy of it", async ()
   cpSync(join(running.folder, "data"), join(other.folder, "data"), { recursive: true });
   expect(await ofService(other)).toMatchObject(foreign);
   expect((await other.run("status")).stdout).toMatch(/Service +another installation/);
+});
+
+test("a command's test write leaves the value by which the service is known", async () => {
+  const { store } = await openJournal(join(tempFolder(), "ringhook.db"));
+  const value = await probeStore(store);
+  expect(await checkWrites(store)).toMatchObject({ level: "ok" });
+  expect(await store.readSetting(PROBE_SETTING)).toBe(value);
 });
 
 describe.skipIf(lacks("initdb"))("on PostgreSQL", () => {

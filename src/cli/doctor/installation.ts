@@ -20,6 +20,8 @@ const PROBE_TIMEOUT_MS = 3000;
 const PROBE_TRIES = 5;
 const PROBE_PAUSE_MS = 300;
 
+/** Not the service's own setting: `askReady` would have to wait until the service wrote that again. */
+const COMMAND_PROBE_SETTING = "command_probe";
 const LINE_DAYS = 30;
 const MAX_LINES_SHOWN = 20;
 
@@ -75,7 +77,7 @@ export async function checkDamage(database: Database): Promise<Finding[]> {
 
 /** Tries the write that a webhook needs, as `/readyz` does. */
 export function checkWrites(store: Store): Promise<Finding> {
-  return probeStore(store).then(
+  return probeStore(store, COMMAND_PROBE_SETTING).then(
     () => ok("takes writes"),
     ({ message }: Error) =>
       fail(
@@ -87,7 +89,7 @@ export function checkWrites(store: Store): Promise<Finding> {
 
 /** The status of `/readyz`; "foreign" for a 200 from a service that writes to another journal. */
 async function askReady(base: string, store?: Store): Promise<number | "foreign" | undefined> {
-  // Another replica or command may overwrite the probe's value before it is read here.
+  // Another replica may overwrite the probe's value before it is read here.
   for (let tries = 0; tries < PROBE_TRIES; tries++, await setTimeout(PROBE_PAUSE_MS)) {
     const request = { url: `${base}/readyz` };
     const reply = await sendRequest(request, { timeoutMs: PROBE_TIMEOUT_MS }).catch(

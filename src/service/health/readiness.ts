@@ -13,11 +13,11 @@ export const PROBE_HEADER = "x-ringhook-probe";
 type ProbedStore = Pick<Store, "checkInbox" | "writeSetting">;
 
 /** Throws the cause if a webhook could not be stored now. Gives the value that it wrote. */
-export async function probeStore(store: ProbedStore): Promise<string> {
+export async function probeStore(store: ProbedStore, setting = PROBE_SETTING): Promise<string> {
   await store.checkInbox();
   // That check commits nothing, and a commit can fail or hang by itself.
   const value = randomUUID();
-  await store.writeSetting(PROBE_SETTING, value);
+  await store.writeSetting(setting, value);
   return value;
 }
 
