@@ -95,3 +95,7 @@ export async function readReply({ status, headers, body }: HttpStream): Promise<
     return { status, headers, text, json: undefined };
   }
 }
+
+export function basicAuth(user: string, password: string): Record<string, string> {
+  return { authorization: `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}` };
+}

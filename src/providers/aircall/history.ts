@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { JsonObject } from "../../chain/json.js";
+import { basicAuth } from "../../http/client.js";
 import { DAY_MS, unixSeconds } from "../../time.js";
 import { type History, HistoryError, type PbxApi, type Period } from "../common/history.js";
 import {
   allPages,
-  basicAuth,
   listingOf,
   onHost,
   readJson,

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoff } from "../../http/retry.js";
 import { MINUTE_MS } from "../../time.js";
+import { anySecret, type WithSecret } from "../common/any-secret.js";
 import {
   type Stream,
   StreamError,
@@ -29,13 +30,13 @@ export interface AmiSettings extends NamedEndpoints {
 export class AmiStream implements Stream {
   readonly address: string;
   readonly #settings: AmiSettings;
-  /** The secret of the latest login, which is tried first. */
-  #secret: string | undefined;
+  readonly #withSecret: WithSecret;
 
   constructor(settings: AmiSettings) {
     const { host, port, isTls } = settings.server;
     this.address = `${isTls ? "tls" : "tcp"}://${host.includes(":") ? `[${host}]` : host}:${port}`;
     this.#settings = settings;
+    this.#withSecret = anySecret(settings.secrets, isLoginRefused);
   }
 
   async run(start: StreamStart, listener: StreamListener, signal: AbortSignal): Promise<void> {
@@ -62,8 +63,7 @@ export class AmiStream implements Stream {
         listener.onProblem(error);
         heardUntil = session.heardUntil;
         if (performance.now() - triedAt > MAX_RETRY_MS) failures = 0;
-        const isRefused = error.code === "login_refused";
-        const waitMs = isRefused
+        const waitMs = isLoginRefused(error)
           ? REFUSED_RETRY_MS
           : backoff(FIRST_RETRY_MS, failures++, MAX_RETRY_MS);
         await sleep(waitMs, undefined, { signal }).catch(() => {});
@@ -80,31 +80,32 @@ export class AmiStream implements Stream {
     });
   }
 
-  /** During a rotation Asterisk takes only one of the secrets, and hangs up on any other. */
+  /** Asterisk hangs up on a wrong secret, so each try needs a new connection. */
   async #withConnection<Result>(
     work: (connection: AmiConnection) => Promise<Result>,
     onEvent: (frame: Frame, at: number) => void = () => {},
     signal?: AbortSignal,
   ): Promise<Result> {
-    const { server, username, secrets } = this.#settings;
-    let refusal: unknown;
-    for (const secret of new Set(this.#secret ? [this.#secret, ...secrets] : secrets)) {
+    const { server, username } = this.#settings;
+    let connection: AmiConnection | undefined;
+    const close = (): void => connection?.close();
+    async function logIn(secret: string): Promise<AmiConnection> {
+      close();
       signal?.throwIfAborted();
-      const connection = new AmiConnection(server, onEvent);
-      const close = (): void => connection.close();
-      signal?.addEventListener("abort", close);
-      try {
-        await connection.logIn(username, secret);
-        this.#secret = secret;
-        return await work(connection);
-      } catch (error) {
-        if (!(error instanceof StreamError && error.code === "login_refused")) throw error;
-        refusal = error;
-      } finally {
-        signal?.removeEventListener("abort", close);
-        close();
-      }
+      connection = new AmiConnection(server, onEvent);
+      await connection.logIn(username, secret);
+      return connection;
     }
-    throw refusal;
+    signal?.addEventListener("abort", close);
+    try {
+      return await work(await this.#withSecret(logIn));
+    } finally {
+      signal?.removeEventListener("abort", close);
+      close();
+    }
   }
+}
+
+function isLoginRefused(error: unknown): boolean {
+  return error instanceof StreamError && error.code === "login_refused";
 }

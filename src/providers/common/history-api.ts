@@ -4,6 +4,7 @@ import { MalformedError } from "../../chain/dialect.js";
 import { FieldReader } from "../../chain/fields.js";
 import { isObject, type JsonObject, parseWithExactNumbers } from "../../chain/json.js";
 import type { HttpReply } from "../../http/client.js";
+import { isoTime } from "../../time.js";
 import { HistoryError, type Listing, type PastCall } from "./history.js";
 
 /** The rows of a listing. The dialects read their fields, as they do a webhook's. */
@@ -116,38 +117,10 @@ export function timeOf(value: unknown, zone?: string): number {
 
 /** `2027-01-15T08:00:00Z`. */
 export function isoSecond(time: number): string {
-  return `${new Date(time).toISOString().slice(0, -5)}Z`;
-}
-
-export function basicAuth(user: string, password: string): Record<string, string> {
-  return { authorization: `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}` };
+  return `${isoTime(time).slice(0, -5)}Z`;
 }
 
 /** Whether other credentials might have got an answer. */
 export function isRefusal(error: unknown): boolean {
   return error instanceof HistoryError && (error.code === "denied" || error.code === "refused");
-}
-
-/**
- * During a rotation the API takes only one of a source's secrets. Runs `ask` with the one that
- * worked last, and then with the others.
- */
-export function anySecret(
-  secrets: readonly string[],
-): <Result>(ask: (secret: string) => Promise<Result>) => Promise<Result> {
-  let working = secrets[0];
-  return async (ask) => {
-    let refusal: unknown;
-    for (const secret of new Set([working as string, ...secrets])) {
-      try {
-        const result = await ask(secret);
-        working = secret;
-        return result;
-      } catch (error) {
-        if (!isRefusal(error)) throw error;
-        refusal = error;
-      }
-    }
-    throw refusal;
-  };
 }

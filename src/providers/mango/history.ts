@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { HttpReply } from "../../http/client.js";
 import { DAY_MS, unixSeconds } from "../../time.js";
+import { anySecret } from "../common/any-secret.js";
 import {
   type ApiRequest,
   type History,
@@ -10,7 +11,7 @@ import {
   type Period,
 } from "../common/history.js";
 import {
-  anySecret,
+  isRefusal,
   type Legs,
   listingOf,
   readCsv,
@@ -49,7 +50,7 @@ export function mangoHistory(
   { api_key: key }: { api_key: string },
 ): History {
   const host = source.apiUrl ?? "https://app.mango-office.ru";
-  const withSalt = anySecret(source.secrets);
+  const withSalt = anySecret(source.secrets, isRefusal);
 
   function ask(
     api: PbxApi,

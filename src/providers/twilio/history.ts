@@ -1,14 +1,15 @@
 import { z } from "zod";
 import { FieldReader } from "../../chain/fields.js";
 import type { JsonObject } from "../../chain/json.js";
+import { basicAuth } from "../../http/client.js";
 import { NumberList } from "../../phone/number-list.js";
 import { DAY_MS } from "../../time.js";
+import { anySecret } from "../common/any-secret.js";
 import type { History, Listing, PastCall, PastEvent } from "../common/history.js";
 import {
   allPages,
-  anySecret,
-  basicAuth,
   isoSecond,
+  isRefusal,
   type Legs,
   listingOf,
   onHost,
@@ -49,7 +50,7 @@ export function twilioHistory(
 ): History | undefined {
   if (!account) return undefined;
   const agentNumbers = new NumberList(numbers);
-  const withToken = anySecret(secrets);
+  const withToken = anySecret(secrets, isRefusal);
 
   return {
     spanMs: 7 * DAY_MS,

@@ -3,10 +3,11 @@ import { z } from "zod";
 import type { JsonObject } from "../../chain/json.js";
 import type { HttpReply } from "../../http/client.js";
 import { DAY_MS } from "../../time.js";
+import { anySecret } from "../common/any-secret.js";
 import type { History, PastCall, PastEvent, PbxApi, RateLimit } from "../common/history.js";
 import {
   allPages,
-  anySecret,
+  isRefusal,
   type Legs,
   listingOf,
   readJson,
@@ -35,7 +36,7 @@ export function zadarmaHistory(
 ): History | undefined {
   if (!key) return undefined;
   const timeIn = wallClockReader(timezone);
-  const withSecret = anySecret(secrets);
+  const withSecret = anySecret(secrets, isRefusal);
 
   function ask(
     api: PbxApi,

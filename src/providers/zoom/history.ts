@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { JsonObject } from "../../chain/json.js";
+import { basicAuth } from "../../http/client.js";
 import { DAY_MS } from "../../time.js";
 import {
   type ApiRequest,
@@ -12,7 +13,6 @@ import {
 } from "../common/history.js";
 import {
   allPages,
-  basicAuth,
   isoSecond,
   isRefusal,
   type Legs,

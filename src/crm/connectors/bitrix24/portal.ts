@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Pace } from "../../../http/pace.js";
+import { isoTime } from "../../../time.js";
 import type { ConnectorContext } from "../../connector.js";
 import {
   type CrmError,
@@ -151,7 +152,7 @@ export class Portal {
 
 /** To the second, with an offset in digits: the portal reads no other form. */
 export function portalTime(ms: number): string {
-  return `${new Date(ms).toISOString().slice(0, 19)}+00:00`;
+  return `${isoTime(ms).slice(0, 19)}+00:00`;
 }
 
 /** As PHP reads a query: `{a: {b: [1]}}` is `a[b][0]=1`. Null and undefined are left out. */

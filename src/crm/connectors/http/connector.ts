@@ -1,5 +1,6 @@
 import querystring from "node:querystring";
 import { standardWebhookHeaders, standardWebhooksKey } from "../../../chain/standard-webhooks.js";
+import { basicAuth } from "../../../http/client.js";
 import type { Change, ConnectorContext, UpsertConnector } from "../../connector.js";
 import { TryLaterError } from "../../errors.js";
 import { errorOfReply } from "../../reply.js";
@@ -22,13 +23,8 @@ export function httpConnector(
   const remedy = `check ${section}.url, and that the receiver verifies with ${section}.secret`;
   const url = new URL(settings.url);
   const key = standardWebhooksKey(settings.secret) as Buffer;
-  const login = querystring.unescape(`${url.username}:${url.password}`);
-  const send = context.http({
-    headers: url.username
-      ? { authorization: `Basic ${Buffer.from(login).toString("base64")}` }
-      : {},
-  });
-
+  const login = basicAuth(querystring.unescape(url.username), querystring.unescape(url.password));
+  const send = context.http({ headers: url.username ? login : {} });
   return {
     concurrency: settings.concurrency,
 

@@ -136,22 +136,14 @@ export class Account {
     properties: readonly string[],
     idProperty?: string,
   ): Promise<Map<string, CrmObject>> {
-    const inputs = [...new Set(ids)].map((id) => ({ id }));
-    const found = new Map<string, CrmObject>();
-    while (inputs.length > 0) {
-      const body = {
-        inputs: inputs.splice(0, BATCH_SIZE),
-        idProperty,
-        properties,
-        propertiesWithHistory: [],
-      };
-      const { results } = await this.#readBatch(`${OBJECTS}/${type}/batch/read`, crmObject, body);
-      for (const object of results) {
-        if (!object.archived)
-          found.set(idProperty ? String(object.properties[idProperty]) : object.id, object);
-      }
-    }
-    return found;
+    const found = await inChunks([...new Set(ids)], BATCH_SIZE, async (some) => {
+      const inputs = some.map((id) => ({ id }));
+      const body = { inputs, idProperty, properties, propertiesWithHistory: [] };
+      return (await this.#readBatch(`${OBJECTS}/${type}/batch/read`, crmObject, body)).results;
+    });
+    const keyOf = (object: CrmObject): string =>
+      idProperty ? String(object.properties[idProperty]) : object.id;
+    return new Map(found.filter(({ archived }) => !archived).map((one) => [keyOf(one), one]));
   }
 
   /** The objects that `create` gave these keys, by key. Unlike the search, this does not lag. */

@@ -1,3 +1,4 @@
+import { isoTime } from "../../../time.js";
 import type { CallWrite, CrmRecord, Methods, Results } from "../../connector.js";
 import { CannotTellError, TryLaterError } from "../../errors.js";
 import { asHtml } from "../../html.js";
@@ -80,7 +81,7 @@ function propertiesOf({ call, title, text, marker, userId }: CallWrite): Propert
   const body = recordingUrl ? `${recordingUrl}\n${text}` : text;
   return {
     [MARKER]: marker,
-    hs_timestamp: new Date(call.startedAt).toISOString(),
+    hs_timestamp: isoTime(call.startedAt),
     hs_call_title: title,
     hs_call_body: asHtml(body),
     hs_call_direction: isOutbound ? "OUTBOUND" : "INBOUND",

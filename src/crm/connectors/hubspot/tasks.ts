@@ -1,3 +1,4 @@
+import { isoTime } from "../../../time.js";
 import type {
   Contact,
   CrmRecord,
@@ -81,7 +82,7 @@ export function taskMethods(account: Account): Methods<"Tasks"> {
 
 function propertiesOf({ task, title, text }: UnlinkedTask | TaskUpdate): Properties {
   return {
-    hs_timestamp: new Date(task.dueAt).toISOString(),
+    hs_timestamp: isoTime(task.dueAt),
     hs_task_subject: title,
     hs_task_body: asHtml(text),
   };

@@ -3,7 +3,7 @@ import type { CallWrite, Contact, CrmRecord, Methods } from "../../connector.js"
 import { GoneError } from "../../errors.js";
 import { asHtml } from "../../html.js";
 import { type Cards, splitCardId } from "./cards.js";
-import { type Database, type Row, text } from "./database.js";
+import { type Database, odooTime, type Row, text } from "./database.js";
 import { afterWrite } from "./errors.js";
 import { changesOf, stamped } from "./stamp.js";
 
@@ -27,7 +27,7 @@ export function callMethods(database: Database, cards: Cards): Methods<"Calls"> 
     const rows = [...notes.values()].flatMap((current) => {
       const write = writes.get(current.id) as CallWrite;
       const { body } = changesOf(current, { body: bodyOf(write) }, "body");
-      return body ? { ".id": String(current.id), body, date: dateOf(write) } : [];
+      return body ? { ".id": String(current.id), body, date: odooTime(write.call.startedAt) } : [];
     });
     await database.update(MESSAGE, rows);
     return new Set(notes.keys());
@@ -78,17 +78,13 @@ function rowOf(write: CallOnCard, authorId: number | undefined): Row {
     "subtype_id/id": "mail.mt_note",
     is_internal: "1",
     "author_id/.id": String(authorId ?? ""),
-    date: dateOf(write),
+    date: odooTime(write.call.startedAt),
     body: bodyOf(write),
   };
 }
 
 function messageIdOf({ call }: CallWrite): string {
   return `<call-${call.id}@ringhook>`;
-}
-
-function dateOf({ call }: CallWrite): string {
-  return new Date(call.startedAt).toISOString().slice(0, 19).replace("T", " ");
 }
 
 function bodyOf({ call: { recordingUrl }, title, text }: CallWrite): string {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { HttpReply } from "../../../http/client.js";
+import { isoTime } from "../../../time.js";
 import type { ConnectorContext } from "../../connector.js";
 import { type CrmError, NeedsPersonError, RefusedError } from "../../errors.js";
 import type { HttpClient } from "../../http-client.js";
@@ -190,4 +191,9 @@ export class Database {
 
 export function anyOf(conditions: Domain): Domain {
   return [...conditions.slice(1).map(() => "|" as const), ...conditions];
+}
+
+/** `2027-01-15 08:00:00`, in UTC. */
+export function odooTime(time: number): string {
+  return isoTime(time).slice(0, 19).replace("T", " ");
 }

@@ -11,7 +11,7 @@ import { GoneError } from "../../errors.js";
 import { asHtml } from "../../html.js";
 import { markedId, markerOf } from "../../marker.js";
 import { type Cards, cardId, LEAD, PARTNER, splitCardId } from "./cards.js";
-import { type Database, type Row, text } from "./database.js";
+import { type Database, odooTime, type Row, text } from "./database.js";
 import { afterWrite } from "./errors.js";
 import { changesOf, stamped } from "./stamp.js";
 
@@ -112,7 +112,7 @@ export function taskMethods(
     async findDoneTasks(since) {
       const domain = [
         ["active", "=", false],
-        ["write_date", ">=", new Date(since).toISOString().slice(0, 19).replace("T", " ")],
+        ["write_date", ">=", odooTime(since)],
         ["note", "like", markerOf("")],
       ] as const;
       const found = await database.search(ACTIVITY, domain, z.object({ note: text }));
