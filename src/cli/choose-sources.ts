@@ -1,4 +1,3 @@
-import { ConfigError } from "../service/config/error.js";
 import type { Config } from "../service/config/schema.js";
 import { openSources, type Source } from "../service/sources.js";
 
@@ -6,5 +5,5 @@ import { openSources, type Source } from "../service/sources.js";
 export function chooseSources(config: Config, name: string | undefined): [Source, ...Source[]] {
   const [first, ...others] = openSources(config).filter((one) => one.name === (name ?? one.name));
   if (first) return [first, ...others];
-  throw new ConfigError(`--source: use one of: ${Object.keys(config.sources).join(", ")}`);
+  throw new Error(`--source: use one of: ${Object.keys(config.sources).join(", ")}`);
 }

@@ -1,6 +1,5 @@
 import { DateTime } from "luxon";
 import { FieldReader } from "../chain/fields.js";
-import { ConfigError } from "../service/config/error.js";
 import { duration } from "../service/config/values.js";
 import { isoTime } from "../time.js";
 
@@ -9,7 +8,7 @@ const DATE =
 
 export function readSince(given: string, zone?: string): number {
   const time = readTime("--since", given, zone);
-  if (time > Date.now()) throw new ConfigError(`--since: ${isoTime(time)} is in the future`);
+  if (time > Date.now()) throw new Error(`--since: ${isoTime(time)} is in the future`);
   return time;
 }
 
@@ -20,7 +19,7 @@ export function readTime(option: string, given: string, zone = "UTC"): number {
     const doubt = /^\d\d?\/\d\d?\//.test(given)
       ? "the day and the month could be either way round; "
       : "";
-    throw new ConfigError(
+    throw new Error(
       `${option}: ${doubt}write a time ago such as 36h or 7d, or a date such as 2027-01-15 or "2027-01-15 09:00"`,
     );
   }

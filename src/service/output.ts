@@ -23,13 +23,15 @@ export function secretsOf(settings: object = {}): string[] {
   return secrets.map(([, value]) => String(value));
 }
 
-/** Writes nothing. Says what it found, or throws, and closes the connector. */
+/** Says what the connector's check and `checkMore` found, or throws. It closes the connector. */
 export async function checkConnector(
   { connector, close }: OpenConnector,
   secrets: readonly string[],
+  checkMore?: () => Promise<string>,
 ): Promise<string> {
   try {
-    return (await connector.check?.()) ?? "this connector has no check";
+    const found = (await connector.check?.()) ?? "this connector has no check";
+    return found + ((await checkMore?.()) ?? "");
   } catch (cause) {
     const message = createRedactor(secrets)(asCrmError(cause).message);
     if (cause instanceof NeedsPersonError)

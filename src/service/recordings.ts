@@ -1,11 +1,11 @@
-import { createHmac } from "node:crypto";
 import type { FastifyInstance, FastifyReply } from "fastify";
-import { safeEqual } from "../chain/signature.js";
+import { safeEqual, sign } from "../chain/signature.js";
 import type { HttpStream } from "../http/client.js";
 import { HistoryError } from "../providers/common/history.js";
 import type { Store } from "../store/store.js";
 import { createPbxApi } from "./backfill/pbx-api.js";
 import { type Log, logSparingly } from "./log.js";
+import { readSalt } from "./salt.js";
 import type { Source } from "./sources.js";
 
 const RECORDINGS_PATH = "/recordings";
@@ -25,8 +25,8 @@ const HEADERS = {
  * guessed. `salt` is the database's own, so the links outlive every configured secret.
  */
 function tokenOf(salt: string, source: string, recordingId: string): string {
-  const seal = createHmac("sha256", `recordings ${salt}`).update(`${source}\n${recordingId}`);
-  return `${Buffer.from(recordingId).toString("base64url")}/${seal.digest("hex").slice(0, 32)}`;
+  const seal = sign(`${source}\n${recordingId}`, `recordings ${salt}`);
+  return `${Buffer.from(recordingId).toString("base64url")}/${seal.slice(0, 32)}`;
 }
 
 /** Nothing, unless the token is one of ours for this source. */
@@ -43,7 +43,7 @@ export async function withRecordingLinks(
   sources: readonly Source[],
   store: Pick<Store, "readSetting">,
 ): Promise<Source[]> {
-  const salt = (await store.readSetting("salt")) as string;
+  const salt = await readSalt(store);
   return sources.map((source) => {
     const { name, publicUrl } = source;
     if (!publicUrl || !source.pbx.history?.recording) return source;
@@ -60,7 +60,7 @@ export async function addRecordingRoutes(
   store: Pick<Store, "readSetting" | "takeTurn" | "pauseTurns">,
   log: Log,
 ): Promise<void> {
-  const salt = (await store.readSetting("salt")) as string;
+  const salt = await readSalt(store);
   const onError = logSparingly(log, "a recording could not be fetched");
 
   for (const source of sources) {

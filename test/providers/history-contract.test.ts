@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { probeHistory } from "../../src/service/backfill/pbx-api.js";
+import { probeHistory } from "../../src/service/backfill/probe-history.js";
 import { VENDORS } from "../doubles/history/index.js";
 import { HOUR_MS, openOffice } from "../doubles/history/office.js";
 import type { Vendor } from "../doubles/history/stand-in.js";

@@ -9,7 +9,7 @@ import { parseAst } from "vite";
 const ELSEWHERE = {
   "the terminal and the log, which are in English": [
     /^(cli|frameworks|store|testing)\b/,
-    / (log\.\w+|logSparingly|LINES|TypeError|RangeError|StoreError)\b/,
+    / (log\.\w+|logSparingly|LOG_ENTRIES|TypeError|RangeError|StoreError)\b/,
     /^(crm|service\/(delivery|output))\b.* (check\w*|describeExpiry|questions|\w+Question)\b/,
     /^crm\/delivery\/(deliver.ts .* Error|sender.ts TAKEN_OVER)$|^service\/.* Error$/,
     /^providers\/.* (secretName|probe|managerUser)\b/,

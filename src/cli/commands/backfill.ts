@@ -3,7 +3,6 @@ import { PROVIDERS } from "../../providers/registry.js";
 import { type Backfill, NO_CALLS, type Result } from "../../service/backfill/backfill-calls.js";
 import { compareHistory, earliestTime } from "../../service/backfill/compare.js";
 import { createPbxApi } from "../../service/backfill/pbx-api.js";
-import { ConfigError } from "../../service/config/error.js";
 import { loadConfig } from "../../service/config/load.js";
 import { storeOptionsOf } from "../../service/config/store-options.js";
 import { Inbox } from "../../service/intake/inbox.js";
@@ -43,7 +42,7 @@ export async function run(options: Options): Promise<void> {
   const chosen = chooseSources(config, options.source);
   if (!chosen.some(({ pbx }) => pbx.history)) {
     const reasons = chosen.map((source) => `${source.name}: ${whyNoHistory(source)}`);
-    throw new ConfigError(`there is no call history to read\n${reasons.join("\n")}`);
+    throw new Error(`there is no call history to read\n${reasons.join("\n")}`);
   }
   const reports: Report[] = [];
   await withStore(storeOptionsOf(config), async (store) => {

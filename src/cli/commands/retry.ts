@@ -1,5 +1,4 @@
 import { CRM_TYPES } from "../../crm/registry.js";
-import { ConfigError } from "../../service/config/error.js";
 import { loadConfig } from "../../service/config/load.js";
 import { CRM, kindOf } from "../../store/outbox/destination-names.js";
 import { type CommonOptions, print, printJson } from "../command.js";
@@ -72,7 +71,7 @@ export async function run(options: Options): Promise<void> {
 /** `--to` takes a whole name, such as forward.warehouse, or else just its last part. */
 function choose(names: string[], { to, config }: Options): string[] {
   if (names.length === 0)
-    throw new ConfigError(`there is no CRM to send to, and no forward: set one in ${config}`);
+    throw new Error(`there is no CRM to send to, and no forward: set one in ${config}`);
   if (to === undefined) return names;
   const chosen = [to, `forward.${to}`, `notify.${to}`].find((name) => names.includes(name));
   if (!chosen) throw new Error(`--to: use one of: ${names.join(", ")}`);

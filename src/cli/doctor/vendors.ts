@@ -2,7 +2,7 @@ import type { HistoryErrorCode } from "../../providers/common/history.js";
 import type { Provider } from "../../providers/common/provider.js";
 import { StreamError } from "../../providers/common/stream.js";
 import { PROVIDERS } from "../../providers/registry.js";
-import { probeHistory } from "../../service/backfill/pbx-api.js";
+import { probeHistory } from "../../service/backfill/probe-history.js";
 import type { Config } from "../../service/config/schema.js";
 import { checkCrm } from "../../service/delivery/crm.js";
 import { hasStream, type Source, type StreamSource } from "../../service/sources.js";

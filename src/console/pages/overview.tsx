@@ -167,7 +167,7 @@ function DestinationCard({
   isStale,
 }: {
   title: string;
-  destination: api.Destination & { dry_run?: boolean };
+  destination: api.Destination;
   isStale: boolean;
 }): VNode {
   const tone = ({ ok: "good", retrying: "warn", held: "bad" } as const)[state];

@@ -5,6 +5,7 @@ import { z } from "zod";
 import type { Metrics } from "../health/metrics.js";
 import { readHealth } from "../health/problems.js";
 import { type Log, logSparingly } from "../log.js";
+import { readSalt } from "../salt.js";
 import { Access } from "./access.js";
 import { isCrossSite, SECURITY_HEADERS } from "./browser-policy.js";
 import { forReader } from "./for-reader.js";
@@ -25,7 +26,7 @@ export async function addAdminApi(
   { log, metrics, ...context }: AdminContext & { log: Log; metrics: Metrics },
 ): Promise<void> {
   const { config, store } = context;
-  const access = new Access(config.admin, (await store.readSetting("salt")) as string);
+  const access = new Access(config.admin, await readSalt(store));
 
   async function admit(
     request: FastifyRequest,

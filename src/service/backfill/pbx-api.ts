@@ -11,7 +11,6 @@ import {
 } from "../../providers/common/history.js";
 import type { Store } from "../../store/store.js";
 import { DAY_MS, isoTime, MINUTE_MS } from "../../time.js";
-import type { Source } from "../sources.js";
 
 /** Requests that leave evenly may arrive bunched, so a limit's window is taken to be longer. */
 const NETWORK_MARGIN_MS = 250;
@@ -34,12 +33,6 @@ interface PbxApiOptions {
   readonly sleep?: Sleep;
   onWait?(ms: number): void;
 }
-
-const PROBED_MS = 10 * MINUTE_MS;
-const PROBE_PATIENCE_MS = 10_000;
-
-/** `calls` counts those of the last ten minutes. */
-type Probe = { readonly calls: number } | { readonly error: HistoryError };
 
 export function createPbxApi(options: PbxApiOptions): PbxApi {
   const { source, store, signal, patienceMs = 15 * MINUTE_MS } = options;
@@ -119,21 +112,4 @@ function errorOfStatus(status: number, url: string): HistoryError {
   }
   const code = status === 404 || status === 410 ? "not_found" : "refused";
   return new HistoryError(code, `${answer}: check the source's api_url and API keys`);
-}
-
-/** Tries a source's API keys on a short listing, and enters nothing. Undefined without keys. */
-export async function probeHistory(
-  source: Source,
-  store: Pick<Store, "takeTurn" | "pauseTurns">,
-): Promise<Probe | undefined> {
-  const { history } = source.pbx;
-  if (!history) return undefined;
-  const api = createPbxApi({ source: source.name, store, patienceMs: PROBE_PATIENCE_MS });
-  const until = Date.now();
-  try {
-    return { calls: (await history.list({ since: until - PROBED_MS, until }, api)).calls.length };
-  } catch (error) {
-    if (error instanceof HistoryError) return { error };
-    throw error;
-  }
 }

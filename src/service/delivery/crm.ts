@@ -1,4 +1,4 @@
-import type { Connector, Fields, RecordConnector } from "../../crm/connector.js";
+import type { Connector, Fields } from "../../crm/connector.js";
 import type { CrmType } from "../../crm/crm-type.js";
 import type { SenderOptions } from "../../crm/delivery/sender.js";
 import { ASSIGNEES, DIRECTIONS } from "../../crm/delivery/write-rules.js";
@@ -69,23 +69,19 @@ export async function crmOutput(
 export async function checkCrm(config: Config, store: Store): Promise<string> {
   if (config.crm?.type === CUSTOM)
     return "its connector is in your own program, and was not checked";
-  const { connector, close } = await open(config, new TokenStore(store, CRM));
-  async function check(): Promise<string> {
-    const found = (await connector.check?.()) ?? "this connector has no check";
-    return "save" in connector ? found : found + (await checkFields(config, connector));
-  }
-  return checkConnector({ connector: { ...connector, check }, close }, secretsOf(config.crm));
+  const opened = await open(config, new TokenStore(store, CRM));
+  return checkConnector(opened, secretsOf(config.crm), () => checkFields(config, opened.connector));
 }
 
 /** Throws if the configuration names a field that a new contact lacks. */
-async function checkFields({ crm, lines }: Config, connector: RecordConnector): Promise<string> {
+async function checkFields({ crm, lines }: Config, connector: Connector): Promise<string> {
   const named = [
     ...Object.keys(crm?.fields ?? {}).map((name) => ({ name, section: "crm.fields" })),
     ...Object.entries(lines).flatMap(([line, { crm_fields }]) =>
       Object.keys(crm_fields).map((name) => ({ name, section: `lines.${line}.crm_fields` })),
     ),
   ];
-  if (named.length === 0) return "";
+  if ("save" in connector || named.length === 0) return "";
   const known = await connector.listFields?.();
   if (!known) return "; it may not list the fields, so they were not checked";
   const unknown = named.filter(({ name }) => !known.includes(name));

@@ -3,11 +3,7 @@ import type { Connector } from "../../crm/connector.js";
 import { INTERVALS, type Intervals } from "../../crm/delivery/intervals.js";
 import type { ConnectorFactory } from "../../crm/open-connector.js";
 import { createRedactor } from "../../crm/redact.js";
-import {
-  type Destination,
-  type DestinationHealth,
-  deliveryDuty,
-} from "../../store/delivery/destinations.js";
+import { deliveryDuty } from "../../store/delivery/destinations.js";
 import type { Store } from "../../store/store.js";
 import type { Config } from "../config/schema.js";
 import { destinationText } from "../health/text-parts.js";
@@ -18,6 +14,7 @@ import { LEASE_MS, takeDuty } from "../take-duty.js";
 import { crmOutput } from "./crm.js";
 import { forwardOutputs } from "./forwards.js";
 import { patientStore } from "./patient-store.js";
+import { reportHealth } from "./report-health.js";
 
 export interface DeliveryParts {
   readonly store: Store;
@@ -83,68 +80,4 @@ function startOutput(output: Output, parts: DeliveryParts): () => Promise<void> 
       })
       .finally(health.stop);
   });
-}
-
-/** A destination that flaps changes its state with every request, and the store need not hear of each. */
-const HEALTH_EVERY_MS = 200;
-
-const LINES = {
-  ok: { level: "info", message: "takes changes again" },
-  retrying: { level: "warn", message: "is failing, and changes will be retried" },
-  held: { level: "error", message: "needs a person, and changes are held" },
-} as const;
-
-export interface HealthReport {
-  set(health: Omit<DestinationHealth, "since">): void;
-  stop(): Promise<void>;
-}
-
-/** Shares a destination's state with commands and other replicas, and logs each change of it. */
-function reportHealth(
-  store: Store,
-  destination: Destination,
-  log: Log,
-  onError: (error: unknown) => void,
-): HealthReport {
-  let saved: DestinationHealth | undefined;
-  let latest: Omit<DestinationHealth, "since"> | undefined;
-
-  async function save(): Promise<void> {
-    if (!latest) return;
-    saved ??= (await store.readDestinations()).find(({ name }) => name === destination.name);
-    const { state, remedy } = latest;
-    const cause = latest.cause && maskNumbers(latest.cause);
-    if (saved?.state === state && saved.cause === cause) return;
-    const { level, message } = LINES[state];
-    if (saved?.state !== state)
-      log[level]({ cause, remedy }, `${destinationText(destination.name)} ${message}`);
-    const since = saved?.state === state ? saved.since : Date.now();
-    await store.saveHealth(destination, { state, cause, remedy, since });
-    saved = { state, cause, remedy, since };
-  }
-
-  let timer: NodeJS.Timeout | undefined;
-  let isStopped = false;
-  function saveSoon(): void {
-    if (isStopped) return;
-    timer ??= setTimeout(() => {
-      timer = undefined;
-      save().catch((error: unknown) => {
-        onError(error);
-        saveSoon();
-      });
-    }, HEALTH_EVERY_MS);
-  }
-
-  return {
-    set(health: Omit<DestinationHealth, "since">): void {
-      latest = health;
-      saveSoon();
-    },
-    stop(): Promise<void> {
-      isStopped = true;
-      clearTimeout(timer);
-      return save().catch(onError);
-    },
-  };
 }

@@ -131,11 +131,12 @@ async function readSources(
     store.readEventMix(now - HOUR_MS),
     store.readBackfill(),
   ]);
-  const sources = Object.entries(config.sources).map(async ([name, { provider, secrets }]) => {
+  const sources = Object.entries(config.sources).map(async ([name, settings]) => {
+    const { provider, secrets } = settings;
     const lastAt = (kind: string): number | null =>
       traffic.find((one) => one.source === name && one.kind.startsWith(kind))?.at ?? null;
     const lastWebhookAt = lastAt("key:");
-    const stream = await readStream(store, name, config.sources[name] as SourceConfig);
+    const stream = await readStream(store, name, settings);
     const history = backfills.find(({ source }) => source === name);
     return {
       name,

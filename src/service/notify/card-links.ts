@@ -1,11 +1,11 @@
 // A webhook's message leaves before the CRM has the task, and cannot be edited later. So it links
 // here, and we pass the reader on to the card.
 
-import { createHmac } from "node:crypto";
 import type { FastifyInstance } from "fastify";
-import { safeEqual } from "../../chain/signature.js";
+import { safeEqual, sign } from "../../chain/signature.js";
 import type { Store } from "../../store/store.js";
 import type { Config } from "../config/schema.js";
+import { readSalt } from "../salt.js";
 
 const HEADERS = { "cache-control": "no-store", "x-robots-tag": "noindex" };
 const RETRY_SECONDS = 3;
@@ -24,7 +24,7 @@ const WORDS = { en: EN, ru: RU };
 
 /** Sealed with the database's `salt`: whoever knows a call can work out its task's id. */
 export function cardPath(salt: string, taskId: string): string {
-  const seal = createHmac("sha256", `cards ${salt}`).update(taskId).digest("hex");
+  const seal = sign(taskId, `cards ${salt}`);
   return `/cards/${taskId}/${seal.slice(0, 16)}`;
 }
 
@@ -33,7 +33,7 @@ export async function addCardRoute(
   { language }: Config,
   store: Pick<Store, "readSetting" | "readCrmLinks">,
 ): Promise<void> {
-  const salt = (await store.readSetting("salt")) as string;
+  const salt = await readSalt(store);
   const { notYet, none } = WORDS[language];
   app.get<{ Params: { id: string; seal: string } }>("/cards/:id/:seal", async (request, reply) => {
     const { id, seal } = request.params;

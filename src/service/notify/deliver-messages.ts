@@ -3,6 +3,7 @@ import { setUpAndDeliver } from "../../crm/delivery/deliver.js";
 import { Sender, type SenderOptions } from "../../crm/delivery/sender.js";
 import { createHttpClient } from "../../crm/http-client.js";
 import { CHANNEL_TIMEOUT_MS, type Channel, openChannels } from "../alerts/channels.js";
+import { readSalt } from "../salt.js";
 import { type Chat, type Post, waitForPause } from "./chat.js";
 import { reportPosts } from "./report-posts.js";
 import { nextTaskPost } from "./task-posts.js";
@@ -12,7 +13,7 @@ export async function deliverMessages(
   parts: Omit<Chat, "salt" | "channel" | "sender">,
   options: SenderOptions,
 ): Promise<void> {
-  const salt = (await options.store.readSetting("salt")) as string;
+  const salt = await readSalt(options.store);
   const dispatcher = new Agent();
   const post = createHttpClient({ timeoutMs: CHANNEL_TIMEOUT_MS }, dispatcher, options.duty);
   const [channel] = openChannels(parts.settings, options.destination.name, post) as [Channel];

@@ -1,6 +1,6 @@
 import { CRM } from "../../../store/outbox/destination-names.js";
 import { isoTime } from "../../../time.js";
-import { idCursor, keyword, limit, pageReply, text } from "../queries.js";
+import { idCursor, limit, pageReply, text, yesOrNo } from "../queries.js";
 import { type AdminContext, HttpError, type Route, route } from "../route.js";
 import { FailedChange, list, Retried } from "../schemas.js";
 
@@ -39,16 +39,11 @@ export function crmRoutes({ store }: AdminContext): Route[] {
       query: {
         destination,
         key: text.describe("This change alone").optional(),
-        force: keyword(["true", "false"]).describe(
-          "The parked ones are not in the CRM: write them",
-        ),
+        force: yesOrNo.describe("The parked ones are not in the CRM: write them"),
       },
       response: Retried,
       handle: async ({ query: { destination, key, force } }) => ({
-        retried: await store.retryChanges(await known(destination), {
-          key,
-          force: force === "true",
-        }),
+        retried: await store.retryChanges(await known(destination), { key, force }),
       }),
     }),
   ];
