@@ -34,7 +34,7 @@ const NO_BODY = {
   "transfer-encoding": undefined,
 };
 
-const SOCKET_THAT_STAYS: PropertyDescriptor = {
+const SOCKET_SHOWN_AS_OPEN: PropertyDescriptor = {
   get(this: FastifyRequest): unknown {
     const { socket } = this.raw;
     return socket.destroyed ? Object.create(socket, { destroyed: { value: false } }) : socket;
@@ -80,7 +80,7 @@ export function webhookChain<Event extends WebhookEvent = JsonEvent>(
         request.body = webhook.event;
         request.headers = NO_BODY;
         const status = statusAtEnd(response.raw);
-        outlastSender(request, response, status);
+        ignoreSenderHangUp(request, response, status);
         next();
         return status;
       },
@@ -107,12 +107,12 @@ export function webhookChain<Event extends WebhookEvent = JsonEvent>(
  * Once the sender has hung up, Fastify drops the reply of a handler that returns nothing, and stops
  * waiting for one that returns `reply`. Their status still decides about the id.
  */
-function outlastSender(
+function ignoreSenderHangUp(
   request: FastifyRequest,
   response: FastifyReply,
   ended: Promise<unknown>,
 ): void {
-  Object.defineProperty(request, "socket", SOCKET_THAT_STAYS);
+  Object.defineProperty(request, "socket", SOCKET_SHOWN_AS_OPEN);
   // biome-ignore lint/suspicious/noThenProperty: Fastify's reply is a thenable already
   response.then = (fulfilled: () => void): void => void ended.then(() => fulfilled());
 }

@@ -42,7 +42,7 @@ export interface RouteRequest<Event> extends Pick<RawRequest, "method" | "url" |
 /** Gives the reply to send, or nothing if the route's handler has answered. */
 export type RouteChain<Event> = (request: RouteRequest<Event>) => Promise<Reply | undefined>;
 
-interface Visit<Event> extends Pick<RouteRequest<Event>, "proceed"> {
+interface PendingRequest<Event> extends Pick<RouteRequest<Event>, "proceed"> {
   answered: boolean;
 }
 
@@ -60,14 +60,14 @@ export function createRouteChain<Event extends WebhookEvent>(
 ): RouteChain<Event> {
   const { onError = (error) => console.error("ringhook:", error) } = options;
   // One chain serves all requests. Its end finds each one by the bytes that it brought.
-  const visits = new Map<Uint8Array, Visit<Event>>();
+  const pendingByBody = new Map<Uint8Array, PendingRequest<Event>>();
   const chain = Link.chain<WebhookEvent>(links, {
     async handle(webhook): Promise<Reply> {
-      const visit = visits.get(webhook.rawBody);
-      if (!visit) return { status: 500, body: "no handler" };
-      visits.delete(webhook.rawBody); // A handler may never answer.
-      const status = await visit.proceed(webhook as Webhook<Event>);
-      visit.answered = true;
+      const pending = pendingByBody.get(webhook.rawBody);
+      if (!pending) return { status: 500, body: "no handler" };
+      pendingByBody.delete(webhook.rawBody); // A handler may never answer.
+      const status = await pending.proceed(webhook as Webhook<Event>);
+      pending.answered = true;
       return { status, body: "" };
     },
   });
@@ -86,15 +86,15 @@ export function createRouteChain<Event extends WebhookEvent>(
     }
     if ("status" in body) return asText(body);
 
-    const visit = { proceed, answered: false };
+    const pending = { proceed, answered: false };
     const rawBody = body.subarray(); // Requests that a test injects may share one buffer.
     const source = options.source ?? `${method} ${route}`;
-    visits.set(rawBody, visit);
+    pendingByBody.set(rawBody, pending);
     try {
       const reply = await endpoint.receiveRaw({ source, method, url, headers, rawBody });
-      return visit.answered ? undefined : asText(reply);
+      return pending.answered ? undefined : asText(reply);
     } finally {
-      visits.delete(rawBody);
+      pendingByBody.delete(rawBody);
     }
   };
 }

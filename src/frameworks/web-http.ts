@@ -26,8 +26,8 @@ export async function readRequest(request: Request): Promise<Body> {
   } catch {
     return CUT_OFF;
   }
-  // Requests that go on together cost less, as at the gate. That is not used here, because its list
-  // is shared, and a serverless runtime may drop the timer of a request that is cancelled.
+  // Requests cost less if they go on together. `waitAtGate` does that with one timer for all, which
+  // a serverless runtime may drop when its request is cancelled. So here each has its own.
   await endOfTurn();
   return Buffer.concat(chunks);
 }

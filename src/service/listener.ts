@@ -141,7 +141,7 @@ function limitConnections(server: Server, connections: Connections, log: Log): v
   server.on("connection", () => {
     if (connections.size <= limit) return;
     for (const [socket, connection] of connections) {
-      if (unfinishedResponse(connection)?.req.complete) continue; // Only the service keeps it waiting.
+      if (unfinishedResponse(connection)?.req.complete) continue; // It awaits our reply.
       connections.delete(socket);
       if (connection.wasUsed) {
         connections.set(socket, { ...connection, wasUsed: false });

@@ -10,7 +10,7 @@ import type { Source } from "./sources.js";
 
 const RECORDINGS_PATH = "/recordings";
 
-/** Someone has clicked, and is waiting. */
+/** The longest wait for the PBX's rate limit. It is short, because a person has clicked the link. */
 const PATIENCE_MS = 5000;
 const RELAYED_HEADERS = ["content-length", "content-range", "accept-ranges"];
 const HEADERS = {

@@ -70,7 +70,7 @@ export class Reloader {
     await old.close();
   }
 
-  /** It has started before, so only a store that is away can hold it up. */
+  /** The old assembly has started before, so it fails only while the store is down. It is retried. */
   async #resume(old: Assembly): Promise<void> {
     const onError = logSparingly(this.#parts.log, "the duties could not be resumed yet");
     while (!this.#isStopping) {

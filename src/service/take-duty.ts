@@ -14,7 +14,7 @@ export interface DutyOptions {
    * The work goes on while the store is away, and ends only when another replica has the lease.
    * For work that does no harm when two do it, and does when none does.
    */
-  readonly outlastsStore?: boolean;
+  readonly runsWithoutStore?: boolean;
   onError(error: unknown): void;
 }
 
@@ -24,7 +24,7 @@ export interface DutyOptions {
  */
 export function takeDuty(
   name: string,
-  { store, holder, outlastsStore, onError }: DutyOptions,
+  { store, holder, runsWithoutStore, onError }: DutyOptions,
   work: (duty: Duty) => Promise<void>,
 ): () => Promise<void> {
   let stopped = false;
@@ -59,7 +59,7 @@ export function takeDuty(
     if (trustedMs <= 0) return;
     // After a gap another replica may have had the duty, so `work` must start afresh.
     clearTimeout(expiry);
-    if (!outlastsStore) expiry = setTimeout(() => running?.controller.abort(), trustedMs);
+    if (!runsWithoutStore) expiry = setTimeout(() => running?.controller.abort(), trustedMs);
     if (!running) startWork();
   }
   let renewal = renew();

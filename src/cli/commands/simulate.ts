@@ -165,7 +165,7 @@ async function waitUntil(
   }
 }
 
-/** Those of an earlier run that was interrupted too. Gives their ids. */
+/** Closes every open simulated task, also those that an interrupted run left. Gives their ids. */
 async function closeSimulatedTasks(config: Config): Promise<string[]> {
   const { items } = await askApi<{ items: TaskItem[] }>(
     config,

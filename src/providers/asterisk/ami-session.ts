@@ -29,7 +29,7 @@ export class AmiSession {
   #early: [ChannelChange, number][] | undefined = [];
   #hasHeardChannels = false;
   /** The channels on which the tracker and Asterisk differed at the last sweep, and when that was. */
-  #disputed = new Set<string>();
+  #mismatched = new Set<string>();
   #sweptAt = 0;
 
   constructor(
@@ -123,15 +123,16 @@ export class AmiSession {
     const alive = new Set(listed.map(({ id }) => id));
     const gone = this.#tracker.channelIds().filter((id) => !alive.has(id));
     const unheard = [...alive].filter((id) => !this.#tracker.has(id));
-    const isDisputed = (id: string): boolean => this.#disputed.has(id);
-    this.#tracker.lose(gone.filter(isDisputed), this.#sweptAt);
-    const isDeaf = !this.#hasHeardChannels && unheard.some(isDisputed);
-    this.#disputed = new Set([...gone, ...unheard]);
+    const wasMismatched = (id: string): boolean => this.#mismatched.has(id);
+    this.#tracker.lose(gone.filter(wasMismatched), this.#sweptAt);
+    const lacksCallEvents = !this.#hasHeardChannels && unheard.some(wasMismatched);
+    this.#mismatched = new Set([...gone, ...unheard]);
     this.#sweptAt = Date.now();
 
     // No action tells a user's `read` rights. Channels that come with no event give them away.
     if (this.#hasHeardChannels) this.#listener.onProblem(null);
-    else if (isDeaf) this.#listener.onProblem(missingRight("read", "call", "sends no call events"));
+    else if (lacksCallEvents)
+      this.#listener.onProblem(missingRight("read", "call", "sends no call events"));
   }
 
   #unfinished(): Promise<readonly UnfinishedCall[]> {

@@ -85,12 +85,12 @@ export class CallTracker {
     }
   }
 
-  /** Closes channels that are gone without a word. `at` is when they were last known to live. */
+  /** Closes channels whose hang-up was not heard. `at` is when they were last known to live. */
   lose(channelIds: Iterable<string>, at: number): void {
     for (const id of channelIds) {
       const channel = this.#channels.get(id);
       if (!channel) continue;
-      leaveIfInternal(channel.call);
+      dropIfInternal(channel.call);
       channel.call.flag(END_UNHEARD);
       this.#hangUp(channel, at);
     }
@@ -120,7 +120,7 @@ export class CallTracker {
       const { subject } = this.#channels.get(id)?.call ?? {};
       if (!subject || goneIds.has(subject.id)) this.lose([id], since);
       else {
-        leaveIfInternal(subject.call);
+        dropIfInternal(subject.call);
         subject.call.flag(PART_UNHEARD);
         this.apply({ type: "hung_up", id }, at);
       }
@@ -135,13 +135,13 @@ export class CallTracker {
     for (const live of unknown) {
       const call = this.#calls.get(live.linkedId);
       // A transfer gives a client's channel the Linkedid of the older call.
-      if (call?.hasTalked) leaveIfInternal(call);
+      if (call?.hasTalked) dropIfInternal(call);
       // Without its first channel, a call's id and direction would be guesses. History has them.
       if (!call && isFirst(live)) this.#addCall(live.id, live.createdAt).flag(PART_UNHEARD);
       this.#create(live, live.createdAt);
       // Only what an employee dialled tells a colleague's mobile from a client.
       const created = this.#calls.get(live.id);
-      if (created && !live.isDialled && !live.exten) leaveIfInternal(created);
+      if (created && !live.isDialled && !live.exten) dropIfInternal(created);
       if (live.isAnswered) this.apply({ type: "answered", id: live.id }, at);
     }
     // A channel may have been born before the gap and dialled in it. One with no number is yet to be.
@@ -160,7 +160,7 @@ export class CallTracker {
       const channel = this.#channels.get(id);
       const caller = channel?.call.subject;
       if (bridge && caller && !this.#bridges.connectedTo(caller).has(channel))
-        leaveIfInternal(caller.call);
+        dropIfInternal(caller.call);
     }
   }
 
@@ -205,7 +205,7 @@ export class CallTracker {
     if (endpoint.role === "trunk" && !isDialled) {
       call.begin(channel, "inbound", { from: callerNumber, to: exten });
     }
-    call.tellAgent();
+    call.emitAgent();
   }
 
   #dial(channel: Channel, stated: string | undefined, line: string | undefined): void {
@@ -217,7 +217,7 @@ export class CallTracker {
       const from = isExtension(line ?? "") ? undefined : line;
       call.begin(channel, "outbound", { from, to: channel.party });
     }
-    call.tellAgent();
+    call.emitAgent();
   }
 
   #move(channel: Channel, bridge: string | undefined, at: number): void {
@@ -236,7 +236,7 @@ export class CallTracker {
       const connected = [...this.#bridges.connectedTo(subject)];
       const agents = connected.filter((other) => isAgentFor(subject, other));
       if (call.direction !== "internal") {
-        for (const agent of agents) this.#absorb(agent.call, call);
+        for (const agent of agents) this.#mergeCall(agent.call, call);
       }
       call.setAgents(agents, at);
       const recorder = connected.find((other) => other.recordingUrl);
@@ -248,7 +248,7 @@ export class CallTracker {
    * An attended transfer, a pickup and the fetching of a parked client each begin as an internal
    * call. When that call meets the client, its channels become the client's call's.
    */
-  #absorb(part: TrackedCall, whole: TrackedCall): void {
+  #mergeCall(part: TrackedCall, whole: TrackedCall): void {
     if (part.direction !== "internal") return;
     part.isOver = true;
     for (const channel of part.channels) {
@@ -289,8 +289,8 @@ export class CallTracker {
   }
 }
 
-/** Unheard, it may have become a client's call, or a step in one. So only history tells of it. */
-function leaveIfInternal(call: TrackedCall): void {
+/** An internal call may have joined a client's call during a gap, so it is left to back-fill. */
+function dropIfInternal(call: TrackedCall): void {
   if (call.direction === "internal") call.isOver = true;
 }
 
@@ -301,7 +301,7 @@ function isForwarded(dialled = "", number = ""): boolean {
   return dialled.length < 5 || !number.endsWith(dialled);
 }
 
-/** Clients who hear only one another are not answered, unless we rang one to take the other's call. */
+/** Another call's client is no agent, unless we rang them to take this inbound call. */
 function isAgentFor(subject: Channel, other: Channel): boolean {
   if (other === subject || !other.endpoint) return false;
   const { direction, subject: client } = other.call;

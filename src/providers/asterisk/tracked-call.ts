@@ -106,7 +106,7 @@ export class TrackedCall {
   }
 
   /** Tells of the first employee who was rung, or who rang the client, once that is known. */
-  tellAgent(): void {
+  emitAgent(): void {
     const agent = this.#firstAgent();
     if (this.#hasRung || this.direction === "internal" || !this.subject || !agent?.party) return;
     this.#hasRung = true;

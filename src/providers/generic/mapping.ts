@@ -63,7 +63,7 @@ export class Mapping {
       [fields.from, fields.to] = isOutbound(fields) ? [line, client] : [client, line];
     }
     if (this.#paths.duration_ms) fields.duration = inSeconds(fields.duration_ms);
-    return this.#withDoubts(genericEvent(fields, "", this.#timezone), fields, values);
+    return this.#withFlags(genericEvent(fields, "", this.#timezone), fields, values);
   }
 
   /** What the PBX would send for an event of the generic protocol. */
@@ -86,7 +86,7 @@ export class Mapping {
   }
 
   /** Flags a missing value that decides about a task, and takes no bare hang-up for an answer. */
-  #withDoubts(event: CallEvent, fields: Fields, values: JsonObject): CallEvent {
+  #withFlags(event: CallEvent, fields: Fields, values: JsonObject): CallEvent {
     if (!OWN_TYPES.has(event.type) || event.type === "call_recorded") return event;
     const isBareEnd = event.type === "call_ended" && fields.duration === undefined;
     const party = event.direction === "outbound" ? "to" : "from";

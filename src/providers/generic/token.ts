@@ -66,7 +66,7 @@ export function tokenRemover(
   };
 }
 
-/** A token vouches for the query as well as the body, whose values come first. */
+/** With a token the query is trusted too. Where both have a name, the body's value counts. */
 export function requestValues(request: RawRequest): JsonObject {
   const query = queryText(request);
   if (!query) return bodyValues(request);

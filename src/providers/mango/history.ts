@@ -61,7 +61,7 @@ export function mangoHistory(
     const json = JSON.stringify(content);
     return withSalt(async (salt) => {
       const form = { vpbx_api_key: key, sign: signMango(key, json, salt), json };
-      return accepted(await api.send({ url: `${host}/vpbx/${path}`, form, ...rest }));
+      return checkResultCode(await api.send({ url: `${host}/vpbx/${path}`, form, ...rest }));
     });
   }
 
@@ -103,7 +103,7 @@ export function mangoHistory(
 }
 
 /** A refusal may come with HTTP 200, as a result code. */
-function accepted(reply: HttpReply): HttpReply {
+function checkResultCode(reply: HttpReply): HttpReply {
   const code = /^\s*\{[^}]*"(?:result|code)"\s*:\s*"?([2-5]\d{3})\b/.exec(reply.text)?.[1];
   if (code === undefined) return reply;
   if (code.startsWith("5")) throw new HistoryError("unavailable", `Mango answered code ${code}`);

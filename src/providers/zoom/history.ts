@@ -156,7 +156,7 @@ function wholeOf(row: JsonObject): JsonObject {
   return { ...row, result: row.call_result };
 }
 
-/** The most that a row can mean. Whether a person or the menu answered, only its segments say. */
+/** Takes any answer for a person's. Only the row's segments say whether it was the menu's. */
 function listedEvent(row: JsonObject): PastEvent {
   const hasAudio = row.recording_status === "recorded" || row.call_result === "voicemail";
   return eventOf({ ...wholeOf(row), callee_ext_type: "user", recording_id: hasAudio });

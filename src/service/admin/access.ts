@@ -13,7 +13,7 @@ const ROLES: readonly Role[] = ["admin", "sales", "viewer"];
 export class Access {
   readonly #tokens: Readonly<Record<Role, string | undefined>>;
   readonly #secret: string;
-  readonly #brake = new GuessBrake();
+  readonly #throttle = new GuessThrottle();
 
   /** `secret` is random and shared by replicas. It keeps a stolen key from testing token guesses. */
   constructor({ token, sales_token, viewer_token }: Config["admin"], secret: string) {
@@ -27,7 +27,7 @@ export class Access {
     // A key cannot be guessed, so those who are signed in never wait behind a guesser.
     const role = this.#roleOfKey(bearer);
     if (role) return needsToken ? undefined : role;
-    return this.#brake.pace(socket, () => this.#roleOfToken(bearer));
+    return this.#throttle.pace(socket, () => this.#roleOfToken(bearer));
   }
 
   openSession(role: Role): Session {
@@ -61,7 +61,7 @@ const MAX_WAIT_MS = 3000;
  * too: were it answered at once, a guesser need not wait for refusals. The wait has a limit, so
  * nobody is locked out. All share one queue, since a guesser can change address.
  */
-export class GuessBrake {
+export class GuessThrottle {
   /** When the queue will be empty. */
   #clearAt = 0;
   /** A connection's last turn, so that sending guesses ahead of the replies gains nothing. */
@@ -73,10 +73,10 @@ export class GuessBrake {
     check: () => Result | undefined,
   ): Promise<Result | undefined> {
     const now = performance.now();
-    const debt = Math.max(this.#clearAt - now, 0);
-    const wait = debt - FREE_GUESSES * SPACING_MS;
-    const price = Math.min(SPACING_MS, MAX_WAIT_MS - wait);
-    this.#clearAt = now + debt + price;
+    const queuedMs = Math.max(this.#clearAt - now, 0);
+    const wait = queuedMs - FREE_GUESSES * SPACING_MS;
+    const addedMs = Math.min(SPACING_MS, MAX_WAIT_MS - wait);
+    this.#clearAt = now + queuedMs + addedMs;
     if (wait > 0) {
       const turn = Math.max(now + wait, (this.#turns.get(connection) ?? 0) + SPACING_MS);
       // Only the connection that ran ahead is refused, so this locks out nobody else.
@@ -85,7 +85,7 @@ export class GuessBrake {
       await setTimeout(turn - now, undefined, { ref: false });
     }
     const result = check();
-    if (result !== undefined) this.#clearAt -= price;
+    if (result !== undefined) this.#clearAt -= addedMs;
     return result;
   }
 }

@@ -52,16 +52,16 @@ export async function watchHealth(
     const { kind, source, destination, beganAt } = incident;
     const text = endedText(incident, Date.now() - beganAt, config.language);
     // What is muted or removed may still be wrong, so its end is not announced.
-    const isTold =
+    const isAnnounced =
       !config.alerts.mute.includes(kind) &&
       (!source || source in config.sources) &&
       (!destination || destinations.some(({ name }) => name === destination));
     const ended = await store.endIncident(
       incident,
       alertMessage(config, "✅", source, text),
-      isTold ? names : [],
+      isAnnounced ? names : [],
     );
-    if (ended && isTold) log.info({ alert: kind, source, destination }, text);
+    if (ended && isAnnounced) log.info({ alert: kind, source, destination }, text);
   }
 
   async function send(channel: Channel): Promise<void> {
@@ -112,7 +112,7 @@ function incidentsOf({ now, problems, incidents }: Health, config: Config): Inci
   });
 }
 
-/** Each gap is news, unlike a problem that only lasts. A flapping connection is told once a minute. */
+/** Each new gap gets an alert of its own, but at most one a minute, since a connection may flap. */
 function hasNewGap({ kind, source, beganAt }: Incident, { now, sources }: Health): boolean {
   const gap = sources.find(({ name }) => name === source)?.stream?.gaps.at(-1);
   return kind === "calls_missing" && (gap?.until ?? 0) > beganAt && now - beganAt >= MINUTE_MS;

@@ -77,11 +77,11 @@ export function createPbxApi(options: PbxApiOptions): PbxApi {
         }),
       );
       if (!(result instanceof HistoryError)) return result;
-      const mayPass = result.code === "unavailable" && ++faults < MAX_FAULTS;
-      if (!mayPass && result.code !== "rate_limited") throw result;
+      const mayRetry = result.code === "unavailable" && ++faults < MAX_FAULTS;
+      if (!mayRetry && result.code !== "rate_limited") throw result;
       const wait = askedMs ?? backoff(FIRST_BACKOFF_MS, tries, MAX_BACKOFF_MS);
       await store.pauseTurns(name, Math.ceil(Math.min(wait, MAX_PAUSE_MS)));
-      if (mayPass && Date.now() + wait > deadline) throw result;
+      if (mayRetry && Date.now() + wait > deadline) throw result;
     }
   }
 

@@ -76,8 +76,8 @@ export async function startBackfill(parts: BackfillParts): Promise<RunningBackfi
 /** Checks a source's history now and every few minutes, until the signal aborts. */
 export async function watchHistory(context: Backfill, options: WatchOptions): Promise<void> {
   const { signal } = options;
-  // The first check waits for no webhook: those sent while no service ran will never come. Nor
-  // does one that was woken.
+  // The first check, and one that `checkNow` asked for, take even the calls that have just ended.
+  // Their events were lost while nobody listened, so none are on their way.
   for (let graceMs = 0, outages = 0; !signal.aborted; ) {
     const wake = options.nextWake?.() ?? signal;
     const error = await checkHistory(context, options, graceMs);

@@ -13,7 +13,7 @@ import type { Output } from "../output.js";
 import { LEASE_MS, takeDuty } from "../take-duty.js";
 import { crmOutput } from "./crm.js";
 import { forwardOutputs } from "./forwards.js";
-import { patientStore } from "./patient-store.js";
+import { longPollingStore } from "./long-polling-store.js";
 import { reportHealth } from "./report-health.js";
 
 export interface DeliveryParts {
@@ -66,7 +66,7 @@ function startOutput(output: Output, parts: DeliveryParts): () => Promise<void> 
     const health = reportHealth(store, destination, log, onError);
     await output
       .deliver({
-        store: commits ? patientStore(store, commits, duty.signal) : store,
+        store: commits ? longPollingStore(store, commits, duty.signal) : store,
         destination,
         duty,
         intervals,

@@ -6,7 +6,7 @@ import {
 import type { DestinationHealth } from "./facts.js";
 
 /** What can be wrong with any destination. */
-export interface Troubles {
+export interface DestinationProblemValues {
   held: Pick<DestinationHealth, "name" | "cause" | "remedy">;
   behind: Pick<DestinationHealth, "name" | "cause" | "waiting" | "lagMs">;
   retrying: Pick<DestinationHealth, "name" | "cause">;
@@ -15,7 +15,7 @@ export interface Troubles {
 
 /** The same under each code that users see, such as `crm_held` and `forward_held`. */
 export type ByCode<Some> = {
-  [Trouble in keyof Some & string as `${DestinationKind}_${Trouble}`]: Some[Trouble];
+  [Suffix in keyof Some & string as `${DestinationKind}_${Suffix}`]: Some[Suffix];
 };
 
 export function byCode<Some extends object>(
@@ -23,12 +23,14 @@ export function byCode<Some extends object>(
   kinds: readonly DestinationKind[] = DESTINATION_KINDS,
 ): ByCode<Some> {
   const entries = kinds.flatMap((kind) =>
-    Object.entries(some).map(([trouble, value]) => [`${kind}_${trouble}`, value]),
+    Object.entries(some).map(([suffix, value]) => [`${kind}_${suffix}`, value]),
   );
   return Object.fromEntries(entries);
 }
 
-type Found = { [Trouble in keyof Troubles]: Troubles[Trouble] | false };
+type Found = {
+  [Suffix in keyof DestinationProblemValues]: DestinationProblemValues[Suffix] | false;
+};
 
 /** One that `wasBehind` stays so until its lag is half the limit, so that it alerts only once. */
 export function checkDestination(

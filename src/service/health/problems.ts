@@ -9,7 +9,11 @@ import type { Refusal } from "../../store/webhooks/requests.js";
 import { HOUR_MS, MINUTE_MS } from "../../time.js";
 import type { Config } from "../config/schema.js";
 import { storeOptionsOf } from "../config/store-options.js";
-import { type ByCode, checkDestination, type Troubles } from "./destination-problems.js";
+import {
+  type ByCode,
+  checkDestination,
+  type DestinationProblemValues,
+} from "./destination-problems.js";
 import { type HealthFacts, readFacts, type SourceHealth } from "./facts.js";
 import { checkStream, type StreamProblemValues } from "./stream-problems.js";
 
@@ -19,7 +23,7 @@ const LEAST_UNUSABLE = 10;
 const GRACE_AFTER_START_MS = 5 * MINUTE_MS;
 
 /** Each thing that can be wrong, by its code, with the values that its text needs. */
-export interface ProblemValues extends StreamProblemValues, ByCode<Troubles> {
+export interface ProblemValues extends StreamProblemValues, ByCode<DestinationProblemValues> {
   overdue: { overdue: number };
   calls_set_aside: { calls: HealthFacts["setAsideCalls"] };
   alerts_unsent: { errors: readonly string[] };
@@ -62,12 +66,12 @@ export async function readHealth(store: Store, config: Config): Promise<Health> 
     ...facts.destinations.flatMap((one) => {
       const wasBehind = isOpen(facts, `${kindOf(one.name)}_behind`, one.name);
       const found = checkDestination(one, config.alerts.crm_behind, wasBehind);
-      return listed(found, { destination: one.name });
+      return problemsOf(found, { destination: one.name });
     }),
     ...facts.sources.flatMap((one) =>
-      listed(checkSource(one, facts, config, rules), { source: one.name }),
+      problemsOf(checkSource(one, facts, config, rules), { source: one.name }),
     ),
-    ...listed({
+    ...problemsOf({
       no_source: checkStrays(facts),
       overdue: tasks.liveOverdue > 0 && { overdue: tasks.liveOverdue },
       calls_set_aside: calls.length > 0 && { calls },
@@ -82,7 +86,7 @@ export async function readHealth(store: Store, config: Config): Promise<Health> 
   };
 }
 
-function listed(found: Found, about?: { source?: string; destination?: string }): Problem[] {
+function problemsOf(found: Found, about?: { source?: string; destination?: string }): Problem[] {
   return (Object.keys(found) as ProblemCode[]).flatMap((code) => {
     const values = found[code];
     const level = code.endsWith("_held") || code === "right_missing" ? "fail" : "warn";
@@ -133,7 +137,7 @@ function checkSource(
   };
 }
 
-/** They may be the webhooks of any source that has not been heard since. */
+/** Requests to no source matter while some source has been silent since: they may be its own. */
 function checkStrays({ strayRefusals: strays, sources }: HealthFacts): Found["no_source"] {
   const isUnheard = ({ stream, lastWebhookAt }: SourceHealth): boolean =>
     !stream && (lastWebhookAt ?? 0) < (strays?.latest.at ?? 0);

@@ -1,7 +1,7 @@
 import type { IncidentKind } from "../../store/alerts/incidents.js";
 import { CRM } from "../../store/outbox/destination-names.js";
 import { refusalText } from "../webhooks/refusal-text.js";
-import { byCode, type Troubles } from "./destination-problems.js";
+import { byCode, type DestinationProblemValues } from "./destination-problems.js";
 import type { ProblemValues } from "./problems.js";
 import { spanText } from "./span-text.js";
 import { destinationText, destinationTitle, faultsText, timeText } from "./text-parts.js";
@@ -22,7 +22,7 @@ export interface HealthTexts {
 
 export const EN: HealthTexts = {
   problems: {
-    ...byCode<ProblemTexts<Troubles>>({
+    ...byCode<ProblemTexts<DestinationProblemValues>>({
       held: ({ name, cause, remedy }) => [
         `Delivery to ${destinationText(name)} is held: ${cause}.`,
         `What to do: ${remedy}. The changes wait, and none is lost.`,

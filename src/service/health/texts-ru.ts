@@ -1,12 +1,12 @@
 import { refusalText } from "../webhooks/refusal-text.js";
-import { byCode, type Troubles } from "./destination-problems.js";
+import { byCode, type DestinationProblemValues } from "./destination-problems.js";
 import { spanText } from "./span-text.js";
 import { destinationTitle, faultsText, timeText } from "./text-parts.js";
 import type { HealthTexts, ProblemTexts } from "./texts-en.js";
 
 export const RU: HealthTexts = {
   problems: {
-    ...byCode<ProblemTexts<Troubles>>({
+    ...byCode<ProblemTexts<DestinationProblemValues>>({
       held: ({ name, cause, remedy }) => [
         `Отправка в ${destinationTitle(name)} приостановлена: ${cause}.`,
         `Что сделать: ${remedy}. Изменения ждут в очереди и не потеряются.`,

@@ -30,14 +30,14 @@ async function keepPosting(chat: Chat, signal: AbortSignal): Promise<void> {
     settings.when === "report" ? await reportPosts(chat, settings.every) : undefined;
   const nextPost = async (): Promise<Post | undefined> =>
     (await nextTaskPost(chat)) ?? nextReport?.();
-  // The turn may be long in coming, so what to send is decided again once it has come.
+  // The tasks may change while the rate limit is waited out, so the message is chosen after that.
   const postInTurn = paces.reduceRight<Post>(
     (inner, pace) => () => pace.run(inner, signal),
     async () => (await nextPost())?.(),
   );
 
   await waitForPause(chat, signal);
-  // The settings by which they were scheduled may have changed.
+  // All scheduled messages are looked at again, because `when` or `after` may have changed.
   await store.releaseScheduled(destination, Number.MAX_SAFE_INTEGER);
   let releasedAt = performance.now();
   while (!sender.isOver) {

@@ -22,26 +22,26 @@ type TaskChange = QueuedChange & { readonly item: Task; readonly link?: CrmLink 
 
 /** Settles the changes that need no request, and gives the request that should come next. */
 export async function nextTaskPost(chat: Chat): Promise<Post | undefined> {
-  const news: TaskChange[] = [];
+  const unsent: TaskChange[] = [];
   const edits: TaskChange[] = [];
   const settled: ChangeProgress[] = [];
   for (const change of await takeChanges(chat)) {
     const need = needOf(chat, change);
-    if (need === "send") news.push(change);
+    if (need === "send") unsent.push(change);
     else if (need === "edit") edits.push(change);
     else settled.push(progressOf(change, need));
   }
   await save(chat, settled);
 
-  const [first] = [...news, ...edits];
+  const [first] = [...unsent, ...edits];
   if (!first) return undefined;
   return async () => {
     const result = await request(chat, async () => {
-      if (news.length > MOST_SINGLE) return sendDigest(chat, news);
-      return [await (news.length > 0 ? send(chat, first) : edit(chat, first))];
+      if (unsent.length > MOST_SINGLE) return sendDigest(chat, unsent);
+      return [await (unsent.length > 0 ? send(chat, first) : edit(chat, first))];
     });
     if ("value" in result) return save(chat, result.value);
-    // It keeps its place, with no back-off of its own: a backlog must be seen as one.
+    // The change gets no back-off of its own, or it would be left out of the backlog's digest.
     return save(chat, [progressOf(first, { is: "waiting", error: result.error })]);
   };
 }
@@ -72,7 +72,7 @@ function needOf(chat: Chat, change: TaskChange): "send" | "edit" | ChangeOutcome
 async function send(chat: Chat, change: TaskChange): Promise<ChangeProgress> {
   const message = messageOf(chat, change);
   const id = await chat.channel.send(message);
-  return told(change, {
+  return sentProgress(change, {
     ...(id && { record: { id } }),
     message: { sentAt: Date.now(), hash: hashOf(message) },
   });
@@ -83,7 +83,7 @@ async function edit(chat: Chat, change: TaskChange): Promise<ChangeProgress> {
   const message = messageOf(chat, change);
   try {
     await chat.channel.edit?.(record.id, message);
-    return told(change, { record, message: { ...sent, hash: hashOf(message) } });
+    return sentProgress(change, { record, message: { ...sent, hash: hashOf(message) } });
   } catch (error) {
     if (!(error instanceof GoneError)) throw error;
     // It stays queued as if it had never been told: a call-back that is still owed is told anew.
@@ -94,10 +94,10 @@ async function edit(chat: Chat, change: TaskChange): Promise<ChangeProgress> {
 async function sendDigest(chat: Chat, changes: readonly TaskChange[]): Promise<ChangeProgress[]> {
   const tasks = changes.map(({ item }) => item);
   await chat.channel.send(digestMessage(tasks, chat.settings.when === "overdue", chat.config));
-  return changes.map((change) => told(change, { message: { sentAt: Date.now() } }));
+  return changes.map((change) => sentProgress(change, { message: { sentAt: Date.now() } }));
 }
 
-function told(change: TaskChange, state: RecordState): ChangeProgress {
+function sentProgress(change: TaskChange, state: RecordState): ChangeProgress {
   const outcome = { is: "delivered", lookAgainAt: nextLookForLink(change, state) } as const;
   const isOpen = state.record !== undefined && change.item.status === "open";
   return { ...progressOf(change, outcome), state, isOpen };

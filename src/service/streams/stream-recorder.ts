@@ -27,7 +27,7 @@ interface RecorderParts {
 }
 
 /** More than a PBX carries at once. Any older ones come up once these are closed. */
-const LIMIT = 5000;
+const MAX_UNFINISHED_CALLS = 5000;
 
 /** Queues a stream's events for the store, and keeps its state there. */
 export class StreamRecorder implements StreamListener {
@@ -113,7 +113,7 @@ export class StreamRecorder implements StreamListener {
     };
     const text = JSON.stringify(state);
     if (text === this.#saved) return;
-    // The lease fails with the same cause, and logs it.
+    // A failure is not logged here: renewing the lease fails for the same reason, and logs it.
     this.#saved = await writeStreamState(store, source, state).then(
       () => text,
       () => undefined,
@@ -130,7 +130,11 @@ export async function listUnfinishedCalls(
   store: Pick<Store, "listCalls" | "findCallFacts">,
   source: string,
 ): Promise<UnfinishedCall[]> {
-  const { items } = await store.listCalls({ source, outcomes: ["in_progress"], limit: LIMIT });
+  const { items } = await store.listCalls({
+    source,
+    outcomes: ["in_progress"],
+    limit: MAX_UNFINISHED_CALLS,
+  });
   const calls = items.flatMap(({ callId, direction, simulated }) =>
     callId === null || simulated ? [] : { callId, direction },
   );

@@ -74,7 +74,7 @@ function startStream(source: StreamSource, receiver: Receiver, parts: StreamPart
     logSparingly(log, "the PBX's events are held until the store takes them"),
   );
   const onError = logSparingly(log, "the connection's duty was interrupted");
-  const options = { store, holder, onError, outlastsStore: true };
+  const options = { store, holder, onError, runsWithoutStore: true };
 
   const stopDuty = takeDuty(`stream ${name}`, options, async ({ signal }) => {
     const state = await readStreamState(store, name);

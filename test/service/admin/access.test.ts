@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { Access, GuessBrake } from "../../../src/service/admin/access.js";
+import { Access, GuessThrottle } from "../../../src/service/admin/access.js";
 import { serve } from "../../support/fixtures.js";
 import { ADMIN_TOKEN } from "../../support/service.js";
 
@@ -102,17 +102,17 @@ test("a session's key ends with its week, its token or its database", async () =
 
 test("guesses wait longer and longer, and a right token waits the same but gets in", async () => {
   vi.useFakeTimers({ toFake: ["performance"] });
-  const brake = new GuessBrake();
-  const guess = (connection = {}) => brake.pace(connection, () => undefined);
+  const throttle = new GuessThrottle();
+  const guess = (connection = {}) => throttle.pace(connection, () => undefined);
 
-  for (let n = 0; n < 100; n++) await brake.pace({}, () => "admin");
+  for (let n = 0; n < 100; n++) await throttle.pace({}, () => "admin");
   for (let n = 0; n < 11; n++) await guess();
   expect(waits).toEqual([]);
 
   for (let n = 0; n < 100; n++) await guess();
   expect(waits.slice(0, 3)).toEqual([250, 500, 750]);
   expect(Math.max(...waits)).toBe(3000);
-  expect(await brake.pace({}, () => "admin")).toBe("admin");
+  expect(await throttle.pace({}, () => "admin")).toBe("admin");
   expect(waits.at(-1)).toBe(3000);
 
   const connection = {};
@@ -123,6 +123,6 @@ test("guesses wait longer and longer, and a right token waits the same but gets 
 
   vi.advanceTimersByTime(3000);
   waits.length = 0;
-  await brake.pace({}, () => "admin");
+  await throttle.pace({}, () => "admin");
   expect(waits).toEqual([]);
 });

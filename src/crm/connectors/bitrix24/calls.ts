@@ -77,14 +77,14 @@ export function callMethods(portal: Portal): Methods<"Calls"> {
     method: string,
     paramsOf: (write: CallUpdate) => Params,
     trouble: string,
-    excuses: readonly string[] = [],
+    harmlessCodes: readonly string[] = [],
   ): Promise<Map<CallUpdate, CrmError | null>> {
     return resultsOf(calls, async () => {
       const results = await portal
         .each(method, calls.map(paramsOf), z.unknown())
         .catch((error: unknown) => calls.map(() => asCrmError(error)));
       return results.map((result) => {
-        if (!(result instanceof CrmError) || excuses.some((code) => hasCode(result, code)))
+        if (!(result instanceof CrmError) || harmlessCodes.some((code) => hasCode(result, code)))
           return null;
         if (result instanceof GoneError || (result instanceof TryLaterError && result.retryAfterMs))
           return result;
@@ -159,8 +159,13 @@ export function callMethods(portal: Portal): Methods<"Calls"> {
       const completed = await amend(missed, "crm.activity.update", completion, stillOpen);
       const onDeals = withActivity.filter(({ dealId }) => dealId);
       const bound = await amend(onDeals, BIND, binding, "it is not on its deal", NOT_TO_BE_BOUND);
-      const taped = calls.filter(({ call }) => call.recordingUrl);
-      const attached = await amend(taped, ATTACH, attachment, "its recording could not be fetched");
+      const recorded = calls.filter(({ call }) => call.recordingUrl);
+      const attached = await amend(
+        recorded,
+        ATTACH,
+        attachment,
+        "its recording could not be fetched",
+      );
       return calls.map(
         (write) => attached.get(write) ?? completed.get(write) ?? bound.get(write) ?? null,
       );

@@ -81,11 +81,11 @@ export function contactMethods(
       return portal.each("crm.duplicate.findbycomm", params, matches);
     }
     const found = await resultsOf(numbers, search);
-    const crowded = numbers.filter(
+    const withManyLeads = numbers.filter(
       (number) => (valueOrThrow(found.get(number))?.LEAD?.length ?? 0) >= SEARCH_LIMIT,
     );
-    const contacts = await resultsOf(crowded, (some) => search(some, CONTACT.type));
-    const companies = await resultsOf(crowded, (some) => search(some, COMPANY.type));
+    const contacts = await resultsOf(withManyLeads, (some) => search(some, CONTACT.type));
+    const companies = await resultsOf(withManyLeads, (some) => search(some, COMPANY.type));
     const candidates = numbers.flatMap((number) => {
       const replies = [found, contacts, companies].map((each) => valueOrThrow(each.get(number)));
       const ids: Matches = Object.assign({}, ...replies);

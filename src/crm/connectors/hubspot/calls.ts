@@ -9,7 +9,7 @@ const MARKER = "hs_call_external_id";
 const CONNECTED = "f240bbac-87c9-4f6e-bf70-924b57d47db7";
 const NO_ANSWER = "73a0d17f-1163-4015-bdd5-ec830791da20";
 /** From this many calls on one contact, reading them all for each new one costs too much. */
-const CROWDED = 300;
+const MAX_CALLS_READ = 300;
 
 export function callMethods(account: Account): Methods<"Calls"> {
   function recordsOf(
@@ -37,15 +37,15 @@ export function callMethods(account: Account): Methods<"Calls"> {
     // The search lags, so it is only for calls that neither their key nor their contact leads to.
     async findCalls(calls) {
       const contactIds = calls.flatMap(({ contact }) => contact?.id ?? []);
-      const linked = await account.linked("calls", contactIds, CROWDED);
-      const ids = [...linked.values()].filter(({ length }) => length < CROWDED).flat();
+      const linked = await account.linked("calls", contactIds, MAX_CALLS_READ);
+      const ids = [...linked.values()].filter(({ length }) => length < MAX_CALLS_READ).flat();
       const markers = calls.map(({ marker }) => marker);
       const keyed = await account.readByKey("calls", markers, [MARKER]);
       const onCards = await account.read("calls", ids, [MARKER]);
       const records = recordsOf(calls, [...keyed.values(), ...onCards.values()]);
       const unfound = calls.filter(
         ({ contact }, index) =>
-          !records[index] && (!contact || (linked.get(contact.id)?.length ?? 0) >= CROWDED),
+          !records[index] && (!contact || (linked.get(contact.id)?.length ?? 0) >= MAX_CALLS_READ),
       );
       const searched = await resultsOf(unfound, search);
       return calls.map((write, index) => records[index] ?? searched.get(write) ?? null);

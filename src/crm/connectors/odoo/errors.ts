@@ -25,7 +25,7 @@ const REMEDIES: Readonly<Record<number, string>> = {
 /** Python's own errors come as 500, but the same request would only raise them again. */
 const BAD_REQUEST = /^builtins\.(?:Value|Key|Type|Attribute)Error$/;
 /** `load` catches PostgreSQL's errors and passes on only their words. These are no row's fault. */
-const PASSING =
+const TEMPORARY =
   /could not (?:serialize|obtain|extend|write)|deadlock detected|canceling statement|read-only transaction|Unknown database error/;
 
 const jsonRpc = z.object({ jsonrpc: z.string() });
@@ -59,7 +59,7 @@ export function errorOfException(
 export function errorOfLoad(messages: readonly z.output<typeof loadMessage>[]): CrmError {
   const errors = messages.filter(({ type }) => type === "error");
   const words = [...new Set(errors.map(({ message }) => message.trim()))].join("; ");
-  if (PASSING.test(words)) return new TryLaterError(words);
+  if (TEMPORARY.test(words)) return new TryLaterError(words);
   if (errors.some(({ field }) => field === "user_id")) return new GoneError("user", words);
   return new RefusedError(words);
 }

@@ -8,7 +8,7 @@ const STAMP = /class="ringhook-([\da-f-]+)"/;
 /** What the sanitizer and the editor may respell without a person's doing. */
 const MARKUP = /<\/?(?:p|br|a|span|div)\b[^<>]*>|&#?\w+;|[\s"']/g;
 
-/** `html` as a paragraph that vouches for itself and for `fields`. */
+/** `html` in a paragraph whose class holds the hashes of its text and of `fields`. */
 export function stamped(html: string, fields: Row = {}): string {
   const hashes = [html.replace(MARKUP, ""), ...Object.values(fields)].map(hashOf);
   return `<p class="ringhook-${hashes.join("-")}">${html}</p>`;

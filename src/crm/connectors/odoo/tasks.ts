@@ -60,11 +60,11 @@ export function taskMethods(
   ): Promise<Map<number, Row>> {
     const owed = pairs.filter(([, { task }]) => task.status === "open");
     const open = await cards.whichOpen(owed.map(([current]) => cardOf(current)));
-    const stranded = owed.filter(([current]) => !open.has(cardOf(current)));
+    const onClosedCards = owed.filter(([current]) => !open.has(cardOf(current)));
     const targets = await cards.current(
-      stranded.map(([current, { task }]) => ({ id: cardOf(current), number: task.client })),
+      onClosedCards.map(([current, { task }]) => ({ id: cardOf(current), number: task.client })),
     );
-    return new Map(stranded.map(([{ id }], index) => [id, placeOn(targets[index]?.id)]));
+    return new Map(onClosedCards.map(([{ id }], index) => [id, placeOn(targets[index]?.id)]));
   }
 
   /** Brings the activities up to date, and gives the ids of those that exist. */

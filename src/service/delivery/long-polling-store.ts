@@ -10,7 +10,7 @@ const SHARE_OF_QUIET = 0.25;
  * The store for one destination's delivery. A look that finds nothing due is answered only after a
  * wait, which any commit of this process cuts short. So an empty outbox is seldom read.
  */
-export function patientStore(store: Store, commits: EventEmitter, signal: AbortSignal): Store {
+export function longPollingStore(store: Store, commits: EventEmitter, signal: AbortSignal): Store {
   let busyAt = performance.now();
   return {
     ...store,

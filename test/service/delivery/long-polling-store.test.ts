@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { patientStore } from "../../../src/service/delivery/patient-store.js";
+import { longPollingStore } from "../../../src/service/delivery/long-polling-store.js";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -9,7 +9,7 @@ async function setUp(quietMs = 60_000) {
   const commits = new EventEmitter();
   const duty = new AbortController();
   const readDueChanges = vi.fn(async (): Promise<unknown> => []);
-  const store = patientStore({ readDueChanges } as never, commits, duty.signal);
+  const store = longPollingStore({ readDueChanges } as never, commits, duty.signal);
   await vi.advanceTimersByTimeAsync(quietMs);
   const answered = vi.fn();
   const look = async (ms: number) => {
