@@ -10,6 +10,7 @@ export { needsAccount } from "./delivery/destinations.js";
 export { listFailedChanges, readDelivery, readDestinations } from "./delivery/state.js";
 export {
   listOpenRecords,
+  readClientRecords,
   readContacts,
   readDueChanges,
   readKnownTasks,

@@ -309,6 +309,24 @@ export function describeConnector(
       expect(await counts()).toMatchObject({ tasks: 2, open: 0 });
     });
 
+    it("completes a second open task beside a restored journal's own", async () => {
+      const { crm, proxy, gateway, openTasks, counts } = await connect();
+      const [first, second] = [missed(ANNA), missed(ANNA)];
+      await gateway.deliver(first);
+      await gateway.stop();
+      const blind = await startGateway(async (context) =>
+        Object.assign(await crm.connect(proxy.url)(context), { findTasks: async () => [] }),
+      );
+      await blind.deliver(second);
+      await blind.stop();
+      expect(await counts()).toMatchObject({ open: 2 });
+
+      const restored = await startGateway(crm.connect(proxy.url));
+      await restored.deliver(first, second);
+      expect(await counts()).toMatchObject({ tasks: 2, open: 1 });
+      expect((await openTasks())[0].text).toContain("Missed calls: 2");
+    });
+
     it("completes a task that a restored journal lacks when its only miss turns out answered", async () => {
       const { crm, proxy, gateway, openTasks, counts } = await connect();
       const [only, first] = [missed(ANNA), missed(BORIS)];

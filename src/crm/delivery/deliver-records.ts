@@ -14,7 +14,7 @@ import {
 import { resolveContacts } from "./resolve-contacts.js";
 import { isTrouble, Round, type RoundContext } from "./round.js";
 import { Sender, type SenderOptions } from "./sender.js";
-import { closeStrayTasks } from "./stray-tasks.js";
+import { closeStraysOfCalls } from "./stray-tasks.js";
 import { TaskWatch } from "./task-watch.js";
 
 /** Enough to fill a CRM's batches, and few enough that a new task does not wait long. */
@@ -64,7 +64,7 @@ async function deliverRound(context: RoundContext, queued: readonly QueuedChange
   await resolveContacts(round, unfinished(needingContact));
   await findDeals(round, changes);
   await deliverTasks(round, unfinished(tasks));
-  await closeStrayTasks(round, unfinished(calls));
+  await closeStraysOfCalls(round, unfinished(calls));
   await deliverCalls(round, calls);
   await round.end();
 }

@@ -5,11 +5,18 @@ import { CannotTellError, type CrmError, GoneError, RefusedError } from "../erro
 import { type PendingTask, unfinished } from "./pending-change.js";
 import { linkRecords } from "./resolve-contacts.js";
 import type { Round } from "./round.js";
+import { type Closing, type ContactTasks, closeStrays, readContactTasks } from "./stray-tasks.js";
 import { missesIn, taskTexts } from "./texts.js";
 
 /** A task to take over, or the misses that a person has seen on another. */
 type Match = { task: Omit<FoundTask, "contactId"> } | Seen;
 type Seen = Pick<RecordState, "misses" | "seenUntil">;
+
+interface Search {
+  readonly match: Match | null;
+  /** The strays that would double the task. */
+  readonly surplus: readonly FoundTask[];
+}
 
 /** Finds or creates the record of each task, and brings those that existed up to date. */
 export async function deliverTasks(round: Round, changes: readonly PendingTask[]): Promise<void> {
@@ -53,29 +60,51 @@ function checkStillOpen(round: Round, changes: readonly PendingTask[]): Promise<
 }
 
 /** Looks for each task on its contact. Other tasks of ours there may show what a restore has lost. */
-function find(round: Round, changes: readonly PendingTask[]): Promise<void> {
-  const { connector, sender } = round.context;
-  return round.step({
+async function find(round: Round, changes: readonly PendingTask[]): Promise<void> {
+  const closings: Closing[] = [];
+  const postponed = new Map<PendingTask, Match | null>();
+  await round.step({
     method: "findTasks",
     items: changes,
-    async run(batch: PendingTask[]): Promise<(Match | null)[]> {
-      const contacts = new Map(batch.map((change) => [contactOf(change).id, contactOf(change)]));
-      const found = await connector.findTasks([...contacts.values()]);
-      const ids = found.map(({ taskId }) => taskId);
-      const known = await sender.store.readKnownTasks(sender.destination, ids);
-      const strays = new Set(found.filter(({ taskId, isOpen }) => isOpen && !known.has(taskId)));
-      return batch.map((change) => {
-        const own = found.find(({ taskId }) => taskId === change.item.id);
-        if (own || change.item.status === "done") return own ? { task: own } : null;
-        const onContact = found.filter(({ contactId }) => contactId === contactOf(change).id);
-        // An open task of ours that the journal has never heard of is taken over, not doubled.
-        const stray = onContact.find((task) => strays.delete(task));
-        return stray ? { task: stray } : dealtWith(change, onContact, known);
-      });
+    async run(batch: PendingTask[]): Promise<Search[]> {
+      const tasks = await readContactTasks(round, batch);
+      const unclaimed = new Set(tasks.strays);
+      return batch.map((change) => search(change, tasks, unclaimed));
     },
-    onValue: (change, match) => onFound(round, change, match),
+    onValue(change: PendingTask, { match, surplus }: Search): void {
+      closings.push(...surplus.map((stray) => ({ change, stray, reachedAt: null })));
+      // A task that has its record is not looked for again, so the surplus must be closed first.
+      if (surplus.length > 0) postponed.set(change, match);
+      else onFound(round, change, match);
+    },
     onError: (change, error) => round.failToFind(change, error),
   });
+  await closeStrays(round, closings);
+  if (round.isHalted) return;
+  for (const [change, match] of postponed) if (!change.isFinished) onFound(round, change, match);
+}
+
+/** An open task takes its contact's strays out of `unclaimed`: to use one, or to close them. */
+function search(
+  change: PendingTask,
+  { found, known, held }: ContactTasks,
+  unclaimed: Set<FoundTask>,
+): Search {
+  // Another task may have taken its record over, and has yet to change the marker.
+  const own = found.find(
+    ({ id, taskId }) =>
+      taskId === change.item.id && !held.some(({ state }) => state.record?.id === id),
+  );
+  if (change.item.status === "done" || own?.isOpen === false)
+    return { match: own ? { task: own } : null, surplus: [] };
+  const onContact = found.filter(({ contactId }) => contactId === contactOf(change).id);
+  const strays = onContact.filter((task) => unclaimed.delete(task));
+  // One that the journal has never heard of is taken over, not doubled.
+  const task = own ?? strays.find(({ taskId }) => !known.has(taskId));
+  const surplus = strays.filter((stray) => stray !== task);
+  if (task) return { match: { task }, surplus };
+  const seen = dealtWith(change, onContact, known);
+  return { match: seen, surplus: seen ? [] : surplus };
 }
 
 function findUnlinked(round: Round, changes: readonly PendingTask[]): Promise<void> {
@@ -110,13 +139,13 @@ function findUnlinked(round: Round, changes: readonly PendingTask[]): Promise<vo
 function dealtWith(
   { item, state }: PendingTask,
   tasks: readonly FoundTask[],
-  known: ReadonlyMap<string, RecordState>,
+  known: ContactTasks["known"],
 ): Match | null {
   // It was closed like this before, and has been reopened on purpose.
   if (state.seenUntil) return null;
   for (const { taskId, isOpen, text } of tasks) {
     const shown = isOpen ? undefined : missesIn(text);
-    const misses = (shown?.count ?? 0) - (known.get(taskId)?.misses ?? 0);
+    const misses = (shown?.count ?? 0) - (known.get(taskId)?.state.misses ?? 0);
     if (shown && misses > 0 && item.firstMissedAt <= shown.lastAt)
       return { misses, seenUntil: shown.lastAt };
   }
@@ -141,7 +170,9 @@ function adopt(round: Round, change: PendingTask, found: Omit<FoundTask, "contac
   // have taken that miss from it since.
   const hasNamesake = !item.firstCall || item.id === taskIdOf(item.client, item.firstCall);
   const misses = state.misses ?? Math.min(shown?.count ?? Number(hasNamesake), item.missedCalls);
-  const seenUntil = shown?.lastAt ?? state.seenUntil;
+  // The count alone would pass to a later miss, should the task have changed since it was queued.
+  const namesakeAt = state.misses === undefined ? item.firstMissedAt : undefined;
+  const seenUntil = shown?.lastAt ?? state.seenUntil ?? namesakeAt;
   setRecord(round, change, found, { misses: found.taskId === item.id ? misses : 0, seenUntil });
   change.isOpen = found.isOpen;
   round.setOpen(change, found.isOpen);

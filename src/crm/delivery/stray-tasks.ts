@@ -1,18 +1,59 @@
+// A stray is an open task of ours that delivery does not look after, as after a restore.
+
 import type { Task } from "../../calls/call.js";
 import { taskIdOf } from "../../calls/ids.js";
+import type { ClientRecord, KnownTask } from "../../store/delivery/take.js";
 import type { Contact, FoundTask, TaskUpdate } from "../connector.js";
 import type { CrmError } from "../errors.js";
-import type { PendingCall } from "./pending-change.js";
+import type { PendingCall, PendingChange } from "./pending-change.js";
 import { isTrouble, type Round } from "./round.js";
 import { missesIn, taskTexts } from "./texts.js";
 
-/**
- * A stray is an open task of ours that the journal has never heard of, as after a restore. A call
- * that reaches its client after its last miss completes it. So does its only miss, once that turns
- * out to have been answered.
- */
-export async function closeStrayTasks(round: Round, calls: readonly PendingCall[]): Promise<void> {
-  const { connector, sender, checkedContacts } = round.context;
+/** The tasks with a marker on some contacts, and what the journal knows of them. */
+export interface ContactTasks {
+  readonly found: readonly FoundTask[];
+  readonly known: ReadonlyMap<string, KnownTask>;
+  /** The records that these clients' tasks have open, whatever their markers say so far. */
+  readonly held: readonly ClientRecord[];
+  readonly strays: readonly FoundTask[];
+}
+
+/** A stray to complete before `change` goes on. */
+export interface Closing {
+  readonly change: PendingChange;
+  readonly stray: FoundTask;
+  /** Null if it ends because no call-back is needed, or another task stands for it. */
+  readonly reachedAt: number | null;
+}
+
+/** Every change must have its contact. */
+export async function readContactTasks(
+  { context: { connector, sender } }: Round,
+  changes: readonly PendingChange[],
+): Promise<ContactTasks> {
+  const { store, destination } = sender;
+  const contacts = new Map(changes.map(({ contact }) => [contact?.id, contact as Contact]));
+  const found = await connector.findTasks([...contacts.values()]);
+  const open = found.filter(({ isOpen }) => isOpen);
+  const ids = found.map(({ taskId }) => taskId);
+  const known = await store.readKnownTasks(destination, ids);
+  const clients = changes
+    .filter(({ contact }) => open.some(({ contactId }) => contactId === contact?.id))
+    .map(({ item }) => item.client as string);
+  const held = await store.readClientRecords(destination, clients);
+  const strays = open.filter(
+    ({ id, taskId }) =>
+      !known.get(taskId)?.isTended && !held.some(({ state }) => state.record?.id === id),
+  );
+  return { found, known, held, strays };
+}
+
+/** An answered call completes the strays that it ends, and those beside its client's open task. */
+export async function closeStraysOfCalls(
+  round: Round,
+  calls: readonly PendingCall[],
+): Promise<void> {
+  const { sender, checkedContacts } = round.context;
   const unchecked = calls.filter(
     ({ item, contact, isContactNew }) =>
       item.outcome === "answered" &&
@@ -21,67 +62,81 @@ export async function closeStrayTasks(round: Round, calls: readonly PendingCall[
       !isContactNew &&
       !checkedContacts.has(contact.id),
   );
-  const closings = new Map<string, { call: PendingCall; update: TaskUpdate }>();
-  const onError = (call: PendingCall, error: CrmError): void => {
-    if (isTrouble(error)) round.fail(call, error);
-  };
-
+  const closings: Closing[] = [];
   await round.step({
     method: "findTasks",
     items: unchecked,
-    async run(batch: PendingCall[]): Promise<FoundTask[][]> {
-      const contacts = new Map(batch.map(({ contact }) => [contact?.id, contact as Contact]));
-      const found = await connector.findTasks([...contacts.values()]);
-      const open = found.filter(({ isOpen }) => isOpen);
-      const ids = open.map(({ taskId }) => taskId);
-      const known = await sender.store.readKnownTasks(sender.destination, ids);
-      const strays = open.filter(({ taskId }) => !known.has(taskId));
-      for (const { id } of contacts.values()) {
-        if (!strays.some(({ contactId }) => contactId === id)) checkedContacts.set(id, true);
-      }
+    async run(batch: PendingCall[]): Promise<Closing[][]> {
+      const { strays, held } = await readContactTasks(round, batch);
       const reached = await sender.store.readReachedCalls(batch.map(({ item }) => item.id));
-      return batch.map(({ item, contact }) =>
-        reached.includes(item.id)
-          ? strays.filter(({ contactId }) => contactId === contact?.id)
-          : [],
-      );
+      return batch.map((call) => {
+        const { id, client } = call.item;
+        const contact = call.contact as Contact;
+        const onContact = strays.filter(({ contactId }) => contactId === contact.id);
+        if (onContact.length === 0) checkedContacts.set(contact.id, true);
+        const hasTask = held.some((record) => record.client === client && record.isOwed);
+        return onContact.flatMap(
+          (stray) =>
+            (reached.includes(id) && endedBy(call, stray)) ||
+            (hasTask ? { change: call, stray, reachedAt: null } : []),
+        );
+      });
     },
-    onValue(call: PendingCall, strays: FoundTask[]): void {
-      for (const record of strays) {
-        const task = closedBy(call, record);
-        if (!task) continue;
-        const update = { ...taskTexts(task, round.context.locale), task, record, isOpen: true };
-        closings.set(record.id, { call, update });
-      }
-    },
-    onError,
+    onValue: (_, found: Closing[]) => void closings.push(...found),
+    onError: (call, error) => failIfTrouble(round, call, error),
   });
-  await round.step({
+  await closeStrays(round, closings);
+}
+
+/** Leaves alone a stray whose text shows no misses: a person has reopened or rewritten it. */
+export function closeStrays(round: Round, closings: readonly Closing[]): Promise<void> {
+  const { connector, locale } = round.context;
+  const updates = new Map<string, { change: PendingChange; update: TaskUpdate }>();
+  for (const closing of closings) {
+    const { change, stray: record } = closing;
+    const task = closedTask(closing);
+    if (!task) continue;
+    const update = { ...taskTexts(task, locale), task, record, isOpen: true };
+    updates.set(record.id, { change, update });
+  }
+  return round.step({
     method: "updateTasks",
-    items: [...closings.values()],
+    items: [...updates.values()],
     run: (batch) => connector.updateTasks(batch.map(({ update }) => update)),
     onValue(): void {},
-    onError: ({ call }, error) => onError(call, error),
+    onError: ({ change }, error) => failIfTrouble(round, change, error),
   });
 }
 
-/** The stray as this call leaves it. Nothing if its text shows a miss that may still be owed. */
-function closedBy({ item: call }: PendingCall, stray: FoundTask): Task | undefined {
+function failIfTrouble(round: Round, change: PendingChange, error: CrmError): void {
+  if (isTrouble(error)) round.fail(change, error);
+}
+
+/** A call ends a stray unless that shows a later miss. Its last may be this call, taken for a miss. */
+function endedBy(change: PendingCall, stray: FoundTask): Closing | undefined {
+  const { id, client, startedAt } = change.item;
+  const shown = missesIn(stray.text);
+  if (shown?.count === 1 && stray.taskId === taskIdOf(client as string, id))
+    return { change, stray, reachedAt: null };
+  const isLast = shown && shown.lastAt - startedAt < 1000;
+  return isLast ? { change, stray, reachedAt: startedAt } : undefined;
+}
+
+function closedTask({ change, stray, reachedAt }: Closing): Task | undefined {
   const shown = missesIn(stray.text);
   if (!shown) return undefined;
-  const client = call.client as string;
-  const wasNoMiss = shown.count === 1 && stray.taskId === taskIdOf(client, call.id);
-  if (!wasNoMiss && call.startedAt <= shown.lastAt) return undefined;
+  const client = change.item.client as string;
   return {
-    id: stray.taskId,
+    // It loses its marker: should the journal yet make that task, this one must not pass for it.
+    id: taskIdOf(client, `stray ${stray.taskId}`),
     client,
     status: "done",
     missedCalls: shown.count,
     firstMissedAt: shown.firstAt,
-    dueAt: call.startedAt,
+    dueAt: reachedAt ?? shown.lastAt,
     closedAt: Date.now(),
-    closedBy: wasNoMiss ? "withdrawn" : "reached",
-    reachedAt: wasNoMiss ? null : call.startedAt,
+    closedBy: reachedAt === null ? "withdrawn" : "reached",
+    reachedAt,
     agent: null,
     simulated: false,
     journalOnly: false,

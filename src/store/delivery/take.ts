@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import type { TaskRow } from "../../calls/call.js";
 import type { StoreContext } from "../db/context.js";
 import type { ContactRow } from "../db/tables.js";
 import {
@@ -127,31 +128,65 @@ export async function readOpenRecords(
   );
 }
 
+export interface KnownTask {
+  readonly state: RecordState;
+  /** It is queued, or open at the destination: delivery will close it when the time comes. */
+  readonly isTended: boolean;
+}
+
 /** Those of these tasks that are queued for the destination, or known to be there. */
 export async function readKnownTasks(
   { database }: StoreContext,
   destination: string,
   ids: readonly string[],
-): Promise<Map<string, RecordState>> {
+): Promise<Map<string, KnownTask>> {
   const queued = await selectByKey(database, "outbox", destination, ids);
   const records = await selectByKey(database, "records", destination, ids);
   const known = ids.filter((id) => queued.has(id) || records.has(id));
   return new Map(
-    known.map((id) => [id, JSON.parse(records.get(id)?.state ?? "{}") as RecordState]),
+    known.map((id) => {
+      const { state = "{}", is_open: isOpen } = records.get(id) ?? {};
+      return [id, { state: JSON.parse(state), isTended: queued.has(id) || isOpen === 1 }];
+    }),
   );
+}
+
+export interface ClientRecord extends OpenRecord {
+  readonly client: string;
+  /** Its task is open in the journal too. */
+  readonly isOwed: boolean;
+}
+
+/** These clients' tasks that are open at the destination, as far as we know. */
+export async function readClientRecords(
+  context: StoreContext,
+  destination: string,
+  clients: readonly string[],
+): Promise<ClientRecord[]> {
+  const tasks = new Map((await selectTasks(context, clients)).map((task) => [task.id, task]));
+  return (await readOpenRecords(context, destination, [...tasks.keys()])).map((record) => {
+    const { client, status } = tasks.get(record.key) as BriefTask;
+    return { ...record, client, isOwed: status === "open" };
+  });
 }
 
 /** Which of these clients have an open task. */
 export async function readOwedClients(
-  { database: { query, among } }: StoreContext,
+  context: StoreContext,
   clients: readonly string[],
 ): Promise<string[]> {
-  const tasks = await query
-    .selectFrom("tasks")
-    .select(["client", "status"])
-    .where(among("client", clients))
-    .execute();
+  const tasks = await selectTasks(context, clients);
   return tasks.filter(({ status }) => status === "open").map(({ client }) => client);
+}
+
+type BriefTask = Pick<TaskRow, "id" | "client" | "status">;
+
+function selectTasks(
+  { database: { query, among } }: StoreContext,
+  clients: readonly string[],
+): Promise<BriefTask[]> {
+  const tasks = query.selectFrom("tasks").select(["id", "client", "status"]);
+  return tasks.where(among("client", clients)).execute();
 }
 
 /** Which of these calls reached their client. */

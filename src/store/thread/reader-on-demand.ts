@@ -14,6 +14,7 @@ const ROUTINE_READS: ReadonlySet<string> = new Set<keyof Store>([
   "listSetAsideCalls",
   "needsAccount",
   "readBackfill",
+  "readClientRecords",
   "readContacts",
   "readCrmLinks",
   "readDestinations",

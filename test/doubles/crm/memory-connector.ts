@@ -44,7 +44,11 @@ export function memoryCrm() {
       updates.map((update) => {
         const stored = tasks[Number(update.record.id)];
         if (!stored) return new GoneError("record", "no such task");
-        Object.assign(stored, update, { isOpen: update.task.status === "open" });
+        // Like the vendors' connectors, it sets the status only where it is told of a difference.
+        const isOpen = update.task.status === "open";
+        Object.assign(stored, update, {
+          isOpen: isOpen === update.isOpen ? stored.isOpen : isOpen,
+        });
         return null;
       }),
   } satisfies RecordConnector;
