@@ -4,6 +4,11 @@ import { StoreError } from "../database.js";
 
 /** Up to this, handing a flush to another thread costs more than waiting for it. */
 const QUICK_MS = 1;
+/**
+ * The disk counts as slow once flushes have taken this long with no quick one among them. One alone
+ * proves little: a flush that was handed over also waits for whatever this thread does meanwhile.
+ */
+const SLOW_MS = 10;
 
 /**
  * Flushes SQLite's write-ahead log in its stead, so that a slow disk does not block the thread.
@@ -12,7 +17,7 @@ const QUICK_MS = 1;
 export class LogFile {
   readonly #path: string;
   #descriptor: number | undefined;
-  #isQuick = false;
+  #msSinceQuick = SLOW_MS;
   #failure: StoreError | undefined;
 
   constructor(file: string) {
@@ -24,13 +29,14 @@ export class LogFile {
     this.#descriptor ??= openSync(this.#path, "r+");
     const startedAt = performance.now();
     try {
-      if (this.#isQuick) fdatasyncSync(this.#descriptor);
+      if (this.#msSinceQuick < SLOW_MS) fdatasyncSync(this.#descriptor);
       else await promisify(fdatasync)(this.#descriptor);
     } catch (cause) {
       const message = `${this.#path} could not be written: check the disk, and restart the service`;
       this.#failure ??= new StoreError("not_flushed", message, { cause });
     }
-    this.#isQuick = performance.now() - startedAt < QUICK_MS;
+    const tookMs = performance.now() - startedAt;
+    this.#msSinceQuick = tookMs < QUICK_MS ? 0 : this.#msSinceQuick + tookMs;
     this.check();
   }
 
