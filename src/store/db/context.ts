@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import type { Rules } from "../../calls/rules.js";
 import { NumberList } from "../../phone/number-list.js";
 import { unixSeconds } from "../../time.js";
@@ -9,7 +8,6 @@ import { selectSetting } from "./settings.js";
 const VERSION_EPOCH = Date.UTC(2026, 0, 1);
 /** Leaves room in a 32-bit column, however wrong the clock is. */
 const MAX_LEAST_VERSION = 2_000_000_000;
-const RECENT_EVENTS = 1000;
 
 /** Plain data, so that it can cross a thread. */
 export interface StoreOptions extends OpenOptions {
@@ -24,8 +22,6 @@ export interface StoreContext extends StoreOptions {
   readonly ignored: NumberList;
   /** Goes into the hashes of ids. It is made with the database and moves with it. */
   readonly salt: string;
-  /** The JSON of the events that this process stored last, by their keys. */
-  readonly recentEvents: LRUCache<string, string>;
   /** The lowest version that a call or a task may get now. */
   leastVersion(): number;
 }
@@ -34,8 +30,7 @@ export async function openContext(options: StoreOptions): Promise<StoreContext> 
   const database = await openDatabase(options.location, options);
   const salt = (await selectSetting(database, "salt")) as string;
   const ignored = new NumberList(options.rules.ignore, options.rules.country);
-  const recentEvents = new LRUCache<string, string>({ max: RECENT_EVENTS });
-  return { ...options, database, ignored, salt, recentEvents, leastVersion };
+  return { ...options, database, ignored, salt, leastVersion };
 }
 
 /** A transaction under way keeps the rules that it began with. */

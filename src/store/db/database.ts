@@ -41,6 +41,11 @@ export interface OpenOptions {
 
 export type NewEventRow = Required<Omit<Insertable<EventsTable>, "seq">>;
 
+export type StoredEvent = Pick<NewEventRow, "key" | "received_at" | "verdict" | "event">;
+
+export const SELECT_STORED_EVENTS =
+  "select key, received_at, verdict, event from events where key in :keys";
+
 /** A row of any table, as the drivers see it. */
 export type Values = Record<string, unknown>;
 
@@ -92,8 +97,11 @@ export interface Database extends Connection {
     work: (transaction: Transaction) => Promise<Result>,
     flush?: Flush,
   ): Promise<Result>;
-  /** Stores and queues, in one durable commit, the rows whose key is new. Gives those keys. */
-  appendEvents(rows: readonly NewEventRow[]): Promise<Set<string>>;
+  /**
+   * Stores and queues, in one durable commit, the rows whose key is new. For each of the others it
+   * gives the stored event that has its key.
+   */
+  appendEvents(rows: readonly NewEventRow[]): Promise<StoredEvent[]>;
   /** Resolves once every commit so far is on disk, where some may not be. */
   flush?(): Promise<void>;
   /** Throws if `appendEvents` would fail now. It stores nothing. */

@@ -1,10 +1,9 @@
 import { hash } from "node:crypto";
 import type { InboxEvent, Verdict } from "../../calls/received-event.js";
 import { type Clash, clashOf } from "../../calls/reused-ids.js";
-import { numberingOf } from "../../calls/rules.js";
+import { numberingOf, type Rules } from "../../calls/rules.js";
 import type { StoreContext } from "../db/context.js";
-import type { NewEventRow } from "../db/database.js";
-import type { Row } from "../db/tables.js";
+import type { NewEventRow, StoredEvent } from "../db/database.js";
 import { recordIdConflicts } from "./id-conflicts.js";
 
 export interface NewEvent {
@@ -17,8 +16,6 @@ export interface NewEvent {
   readonly event: string;
   readonly body: string | null;
 }
-
-type StoredEvent = Pick<Row<"events">, "key" | "received_at" | "verdict" | "event">;
 
 /** Stores the events and remembers their ids, in one durable commit. True for each that is new. */
 export function appendEvents(
@@ -34,7 +31,7 @@ async function append(
   events: readonly NewEvent[],
   reuse: number,
 ): Promise<boolean[]> {
-  const { database, salt, recentEvents } = context;
+  const { database, salt, rules } = context;
   const prefix = reuse === 0 ? salt : `${salt} ${reuse}`;
   const rows = new Map<string, NewEventRow>();
   const keys = events.map(({ source, id, receivedAt, verdict, flagged, event, body }) => {
@@ -52,51 +49,38 @@ async function append(
     }
     return key;
   });
-  const added = await database.appendEvents([...rows.values()]);
-  for (const { key, event } of rows.values()) if (added.has(key)) recentEvents.set(key, event);
-  // Deleting makes a second copy within the batch a duplicate.
-  const areNew = keys.map((key) => added.delete(key));
-  // An exact repeat of a recent event needs no look-up, which on PostgreSQL is a second round trip.
-  const isKnown = (key: string, index: number): boolean =>
-    areNew[index] || recentEvents.get(key) === events[index]?.event;
-  if (keys.every(isKnown)) return areNew;
-
-  const clashes = await findClashes(context, events, keys, areNew);
+  const found = await database.appendEvents([...rows.values()]);
+  const stored = new Map(found.map((row) => [row.key, row]));
+  const clashes = keys.map((key, index) => {
+    const earlier = stored.get(key);
+    // A second copy within the batch meets the first.
+    if (!earlier) stored.set(key, rows.get(key) as NewEventRow);
+    return earlier && clashWith(earlier, events[index] as NewEvent, rules);
+  });
   await recordIdConflicts(
     context,
     events.filter((_, index) => clashes[index] === "conflict"),
   );
   const reused = events.filter((_, index) => clashes[index] === "reused");
   const later = reused.length > 0 ? await append(context, reused, reuse + 1) : [];
-  return areNew.map((isNew, index) => (clashes[index] === "reused" ? !!later.shift() : isNew));
+  return clashes.map((clash) => (clash === "reused" ? !!later.shift() : !clash));
 }
 
-/** Compares each event that was not new with the stored one that has its key. */
-async function findClashes(
-  { database, rules }: StoreContext,
-  events: readonly NewEvent[],
-  keys: readonly string[],
-  areNew: readonly boolean[],
-): Promise<(Clash | undefined)[]> {
-  const known = keys.filter((_, index) => !areNew[index]);
-  const rows = await database.run<StoredEvent>(
-    "select key, received_at, verdict, event from events where key in :known",
-    { known },
+/** Compares an event with the stored one that has its key. */
+function clashWith(
+  stored: StoredEvent,
+  { source, receivedAt, event }: NewEvent,
+  rules: Rules,
+): Clash {
+  if (stored.event === event) return "duplicate";
+  const arrived = JSON.parse(event) as InboxEvent;
+  // An erased event names nobody, so only a time of its own can tell a new one from its repeat.
+  if (stored.verdict === "erased" && arrived.occurredAt === undefined) return "duplicate";
+  return clashOf(
+    { receivedAt, event: arrived },
+    { receivedAt: stored.received_at, event: JSON.parse(stored.event) as InboxEvent },
+    numberingOf(rules, source),
   );
-  const byKey = new Map(rows.map((row) => [row.key, row]));
-  return events.map(({ source, receivedAt, event }, index) => {
-    const stored = byKey.get(keys[index] ?? "");
-    if (areNew[index]) return undefined;
-    if (!stored || stored.event === event) return "duplicate";
-    const arrived = JSON.parse(event) as InboxEvent;
-    // An erased event names nobody, so only a time of its own can tell a new one from its repeat.
-    if (stored.verdict === "erased" && arrived.occurredAt === undefined) return "duplicate";
-    return clashOf(
-      { receivedAt, event: arrived },
-      { receivedAt: stored.received_at, event: JSON.parse(stored.event) as InboxEvent },
-      numberingOf(rules, source),
-    );
-  });
 }
 
 /** Throws if an event could not be stored now. It stores nothing. */

@@ -1,8 +1,15 @@
 import { CompiledQuery, type Expression, Kysely, PostgresDialect, type SqlBool, sql } from "kysely";
 import pg from "pg";
-import type { Database, Engine, NewEventRow, Transaction, Values } from "../database.js";
+import type {
+  Connection,
+  Database,
+  Engine,
+  NewEventRow,
+  Transaction,
+  Values,
+} from "../database.js";
 import type { Tables } from "../tables.js";
-import { checkInbox, insertEvents } from "./inbox.js";
+import { checkInbox, eventAppender } from "./inbox.js";
 import { FROZEN_MS, JOURNAL_LOCK } from "./locks.js";
 import { openPool } from "./pool.js";
 import { storableJson } from "./text.js";
@@ -115,12 +122,16 @@ export async function openPostgres(url: string, engine: Engine): Promise<Databas
   const queueTransaction = createQueue();
   // The check shares the webhooks' connection, so it succeeds and fails as they do.
   const queueInsert = createQueue();
-
-  return {
+  const connection: Connection = {
     engine,
     query,
     among,
     run: (text, values) => run(query, text, values),
+  };
+  const append = eventAppender(connection);
+
+  return {
+    ...connection,
     transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
       return queueTransaction(() =>
         query.transaction().execute(async (query) => {
@@ -129,7 +140,7 @@ export async function openPostgres(url: string, engine: Engine): Promise<Databas
         }),
       );
     },
-    appendEvents: (rows: readonly NewEventRow[]) => queueInsert(() => insertEvents(query, rows)),
+    appendEvents: (rows: readonly NewEventRow[]) => queueInsert(() => append(rows)),
     checkInbox: () => queueInsert(() => checkInbox(query)),
     // The classes "data exception", "integrity constraint violation" and "program limit exceeded".
     rejectsData: (error: unknown) =>

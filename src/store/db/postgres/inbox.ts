@@ -1,7 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { CompiledQuery, type Kysely, sql } from "kysely";
+import { LRUCache } from "lru-cache";
 import pg from "pg";
-import type { NewEventRow } from "../database.js";
+import {
+  type Connection,
+  type Database,
+  type NewEventRow,
+  SELECT_STORED_EVENTS,
+  type StoredEvent,
+} from "../database.js";
 import type { Tables } from "../tables.js";
 import { FROZEN_MS } from "./locks.js";
 
@@ -30,12 +37,30 @@ const WRITE_TEMPORARY_FILE = sql.raw(`
   set local work_mem = 64; set local temp_tablespaces = '';
   select count(*) from generate_series(1, 5000)`);
 
+const RECENT_EVENTS = 1000;
+
+/** Gives `Database.appendEvents`. An exact repeat of a recent event takes no second round trip. */
+export function eventAppender({ query, run }: Connection): Database["appendEvents"] {
+  const recent = new LRUCache<string, string>({ max: RECENT_EVENTS });
+  return async (rows) => {
+    const added = await insertEvents(query, rows);
+    const known = rows.filter(({ key }) => !added.has(key));
+    for (const { key, event } of rows) if (added.has(key)) recent.set(key, event);
+    if (known.every(({ key, event }) => recent.get(key) === event)) return known;
+    const keys = known.map(({ key }) => key);
+    const stored = await run<StoredEvent>(SELECT_STORED_EVENTS, { keys });
+    const byKey = new Map(stored.map((row) => [row.key, row]));
+    // One that retention has deleted since the insert was a duplicate all the same.
+    return known.map((row) => byKey.get(row.key) ?? row);
+  };
+}
+
 /**
  * Stores and queues the rows whose key is new, and gives those keys. Each value is a parameter of
  * its own: events and bodies are JSON, which inside an array or more JSON is costly to quote.
  * A statement has 65,535 parameters, and so takes up to 8,192 rows.
  */
-export async function insertEvents(
+async function insertEvents(
   query: Kysely<Tables>,
   rows: readonly NewEventRow[],
 ): Promise<Set<string>> {

@@ -16,6 +16,8 @@ import {
   type NewEventRow,
   type OnConflict,
   type RowUpdate,
+  SELECT_STORED_EVENTS,
+  type StoredEvent,
   type Transaction,
   type Values,
 } from "../database.js";
@@ -91,19 +93,18 @@ export function openSqlite(file: string, engine: Engine): Database {
     },
   };
 
-  function append(rows: readonly NewEventRow[]): Set<string> {
-    const added = new Set<string>();
-    if (!rows[0]) return added;
+  function append(rows: readonly NewEventRow[]): StoredEvent[] {
+    if (!rows[0]) return [];
     const insert = writer.inserter("events", rows[0], KEEP_STORED);
+    const keys: string[] = [];
     let firstSeq: number | undefined;
     for (const row of rows) {
       const seq = insert(row);
-      if (seq === undefined) continue;
+      if (seq === undefined) keys.push(row.key);
       firstSeq ??= seq;
-      added.add(row.key);
     }
     prepared("insert into pending_events select seq from events where seq >= ?").run([firstSeq]);
-    return added;
+    return keys.length > 0 ? run(SELECT_STORED_EVENTS, { keys }) : [];
   }
 
   const dialect = new SqliteDialect(config);
@@ -150,14 +151,14 @@ export function openSqlite(file: string, engine: Engine): Database {
     among: inTransaction.among,
     run: (text, values) => inTurn(() => run(text, values)),
     transaction: (work, flush) => inTurn(() => commit(() => work(inTransaction), flush)),
-    async appendEvents(rows: readonly NewEventRow[]): Promise<Set<string>> {
-      const added = await inTurn(() => {
+    async appendEvents(rows: readonly NewEventRow[]): Promise<StoredEvent[]> {
+      const stored = await inTurn(() => {
         check();
         return commit(() => append(rows), "later").finally(check);
       });
       // Duplicates wait too: their first copies may not be on disk yet.
       await log.flush();
-      return added;
+      return stored;
     },
     flush: () => log.flush(),
     checkInbox: () => inTurn(check),
