@@ -41,6 +41,18 @@ export async function startRinghook(settings: Record<string, unknown> = {}): Pro
   };
 }
 
+/** Settings with so many lines. The calls come to the third. */
+export function lines(count: number): Record<string, unknown> {
+  const line = (index: number): [string, object] => [
+    `Branch ${index}`,
+    { numbers: [`+${74950000000 + index}`], working_hours: { "Mon-Fri": "9-13, 14-18" } },
+  ];
+  return {
+    timezone: "Europe/Moscow",
+    lines: Object.fromEntries(Array.from({ length: count }, (_, index) => line(index))),
+  };
+}
+
 /** Runs a program of `peers/`. */
 export async function startPeer(name: string, backend = ""): Promise<Contender> {
   const port = await freePort();

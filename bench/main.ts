@@ -10,6 +10,8 @@ const SECTIONS = [
   "middleware",
   "asterisk",
   "delivery",
+  "dry-run",
+  "reload",
   "messages",
   "crm-requests",
   "open-tasks",

@@ -10,12 +10,12 @@ import { interleave, show } from "../report.js";
 import { Callers } from "../traffic.js";
 
 export const title =
-  "Delivery to an http CRM that answers in 50 ms, against what the concurrency allows";
+  "Delivery to an http CRM or a forward that answers in 50 ms, against what the concurrency allows";
 
 const REPLY_MS = 50;
 
 /** Changes a second, from the first request that the CRM gets to its last reply. */
-async function deliver(concurrency: number): Promise<number> {
+async function deliver(concurrency: number, to: "crm" | "forward"): Promise<number> {
   const calls = new Set<string>();
   const times: number[] = [];
   let open = (): void => {};
@@ -33,9 +33,10 @@ async function deliver(concurrency: number): Promise<number> {
   await once(crm, "listening");
 
   const url = `http://127.0.0.1:${(crm.address() as AddressInfo).port}/`;
+  const receiver = { url, secret: CRM_SECRET, concurrency };
   const ringhook = await startRinghook({
     calls: { settle: "100ms" },
-    crm: { type: "http", url, secret: CRM_SECRET, concurrency },
+    [to]: to === "crm" ? { type: "http", ...receiver } : { warehouse: receiver },
   });
   try {
     const traffic = new Callers().next(concurrency * 80);
@@ -43,7 +44,7 @@ async function deliver(concurrency: number): Promise<number> {
     await setTimeout(500);
     const startedAt = performance.now();
     open();
-    while ((await ringhook.service.get("/api/status")).waiting.crm > 0) await setTimeout(500);
+    await ringhook.service.idle();
     assert.equal(calls.size, traffic.calls, "calls delivered");
     return (times.length * 1000) / ((times.at(-1) ?? 0) - startedAt);
   } finally {
@@ -53,13 +54,13 @@ async function deliver(concurrency: number): Promise<number> {
 }
 
 export async function run(): Promise<void> {
-  const rates = await interleave({ 8: () => deliver(8), 64: () => deliver(64) } as Record<
-    string,
-    () => Promise<number>
-  >);
-  for (const [concurrency, values] of Object.entries(rates)) {
-    show(`concurrency ${concurrency}`, values, "changes/s", [
-      (Number(concurrency) * 1000) / REPLY_MS,
-    ]);
+  for (const concurrency of [8, 64]) {
+    const rates = await interleave({
+      CRM: () => deliver(concurrency, "crm"),
+      forward: () => deliver(concurrency, "forward"),
+    });
+    const allowed = (concurrency * 1000) / REPLY_MS;
+    for (const [name, values] of Object.entries(rates))
+      show(`${name}, concurrency ${concurrency}`, values, "changes/s", [allowed]);
   }
 }

@@ -2,6 +2,7 @@ import { freePort } from "../../test/support/machine.js";
 import {
   type Contender,
   CRM_SECRET,
+  lines,
   type Ringhook,
   startRedisPeer,
   startRinghook,
@@ -13,18 +14,6 @@ import { Callers, NoCallers } from "../traffic.js";
 export const title = "Events stored and folded, at 64 connections; time to the 2xx";
 
 const BULLMQ = "Fastify + BullMQ";
-
-/** The calls come to the third of these. */
-function lines(count: number): Record<string, unknown> {
-  const line = (index: number): [string, object] => [
-    `Branch ${index}`,
-    { numbers: [`+${74950000000 + index}`], working_hours: { "Mon-Fri": "9-13, 14-18" } },
-  ];
-  return {
-    timezone: "Europe/Moscow",
-    lines: Object.fromEntries(Array.from({ length: count }, (_, index) => line(index))),
-  };
-}
 
 /** The CRM and the forward are away, so that every change is queued for both. */
 async function everything(): Promise<Record<string, unknown>> {
