@@ -100,6 +100,17 @@ test("an extension that calls is no client", async () => {
   expect(gateway.calls()).toMatchObject([{ direction: "internal", client: null }]);
 });
 
+test.each(["0", "101"])("an outbound call whose caller_id is %s has no line", async (caller_id) => {
+  const messages = zadarma.tell(storyOf("an outbound call that reaches the client"));
+  const gateway = await sendAll(
+    gatewayFor(zadarma),
+    messages.map(({ data }) => ({ data: { ...data, caller_id } })),
+  );
+  expect(inEveryOrder(gateway)).toMatchObject([
+    [{ direction: "outbound", client: CLIENT, agent: "101", line: null }],
+  ]);
+});
+
 test("an answer by the extension 0 is the greeting's", async () => {
   const greeted = { disposition: "answered", duration: 7, internal: "0", last_internal: "0" };
   const gateway = await sendAll(gatewayFor(zadarma), [{ data: { ...end.data, ...greeted } }]);

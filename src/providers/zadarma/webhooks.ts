@@ -117,10 +117,12 @@ export function noticeEvent(form: JsonObject, timeIn: (text: string) => number):
   const startedAt =
     timeIn(asText(form.call_start)) ||
     fields.flag("call_start is not a time like 2027-01-15 11:00:00");
-  const from = fields.party("caller_id", form.caller_id);
+  const caller = fields.party("caller_id", form.caller_id);
   const to = isOutbound ? destination : fields.party("called_did", form.called_did);
-  const isInternal = isExtension((isOutbound ? to : from) ?? "");
+  const isInternal = isExtension((isOutbound ? to : caller) ?? "");
   const direction = isInternal ? "internal" : isOutbound ? "outbound" : "inbound";
+  // An outbound call may give the extension in place of the number that the client saw.
+  const from = direction === "outbound" && isExtension(caller ?? "") ? undefined : caller;
   const event: CallEvent = {
     id: eventId(kind, callId, agent, disposition, recordingId),
     type,
