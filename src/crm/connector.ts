@@ -225,7 +225,10 @@ export interface RecordConnector extends Checkable {
    */
   findDoneTasks?(since: number): Promise<readonly Pick<FoundTask, "taskId">[]>;
   createTasks(tasks: readonly TaskWrite[]): Results<CrmRecord>;
-  /** Sets texts, marker, due time and status, and leaves the assignee. Must be harmless to repeat. */
+  /**
+   * Sets texts, marker, due time and status in one write, and leaves the assignee. Must be harmless
+   * to repeat.
+   */
   updateTasks(tasks: readonly TaskUpdate[]): Results<null>;
 
   // With the next three, a client whose contact is refused still gets their task and their calls.

@@ -309,6 +309,37 @@ export function describeConnector(
       expect(await counts()).toMatchObject({ tasks: 2, open: 0 });
     });
 
+    it("completes a task that a restored journal lacks, though the first reply is lost", async () => {
+      const { crm, proxy, gateway, counts } = await connect();
+      await gateway.deliver(missed(ANNA));
+      await gateway.stop();
+
+      const first = proxy.writes + 1;
+      proxy.afterWrite = (nth) => (nth === first ? "hang up" : undefined);
+      await (await startGateway(crm.connect(proxy.url))).deliver(answered(ANNA));
+      expect(await counts()).toMatchObject({ tasks: 1, open: 0 });
+    });
+
+    it("changes a task's status and its text in one write, so that a crash cannot part them", async () => {
+      const { crm, proxy, gateway } = await connect();
+      await gateway.deliver(missed(ANNA));
+      const states = new Set();
+      proxy.afterWrite = async () => {
+        const [{ isOpen, text }] = await crm.tasks();
+        states.add(`open: ${isOpen}, last miss shown: ${text.includes("Last missed")}`);
+        return undefined;
+      };
+      const [{ id }] = await gateway.tasks();
+      await gateway.store.closeTask(id);
+      await gateway.idle();
+      await gateway.store.reopenTask(id);
+      await gateway.idle();
+      expect([...states]).toEqual([
+        "open: false, last miss shown: false",
+        "open: true, last miss shown: true",
+      ]);
+    });
+
     it("completes a second open task beside a restored journal's own", async () => {
       const { crm, proxy, gateway, openTasks, counts } = await connect();
       const [first, second] = [missed(ANNA), missed(ANNA)];

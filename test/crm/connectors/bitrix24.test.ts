@@ -15,7 +15,7 @@ import { answered, missed, openGateway, startGateway } from "../gateway.js";
 import { ANNA, BORIS, deliverTo, RECORDING, startStandIn, VERA } from "../vendor-gateway.js";
 
 describeConnector("Bitrix24", () =>
-  underTest(new Bitrix24StandIn(), /\.(add|update|complete|renew|register|finish|attachRecord)\?/),
+  underTest(new Bitrix24StandIn(), /\.(add|update|complete|register|finish|attachRecord)\?/),
 );
 
 const start = (setup: Partial<Bitrix24StandIn> = {}) => startStandIn(new Bitrix24StandIn(), setup);
@@ -106,6 +106,15 @@ describe("calls", () => {
     await gateway.deliver(missed(ANNA));
     expect(crm.activities).toMatchObject([{ open: false }, { open: false }]);
     expect(crm.tasks).toMatchObject([{ open: true }]);
+  });
+
+  test("a task that the user may not edit is still completed", async () => {
+    const crm = await start();
+    const gateway = await deliverTo(crm);
+    await gateway.deliver(missed(ANNA));
+    crm.failCommand = (method) => (method === "tasks.task.update" ? "0" : undefined);
+    expect((await gateway.deliver(answered(ANNA))).failed).toBe(0);
+    expect(crm.tasks).toMatchObject([{ open: false }]);
   });
 
   test("a blocked method holds up nothing else, and is not asked again", async () => {

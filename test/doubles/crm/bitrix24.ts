@@ -488,12 +488,12 @@ export class Bitrix24StandIn extends StandIn {
       return { result: { task: this.#showTask(task) } };
     }),
     "tasks.task.update": method(
-      { taskId: id, fields: taskFields.partial() },
-      ({ taskId, fields }) => {
+      { taskId: id, fields: taskFields.extend({ STATUS: z.enum(["2", "5"]) }).partial() },
+      ({ taskId, fields: { STATUS, ...fields } }) => {
         const task = this.task(taskId);
         if (!task) throw fault(400, "0", "Action on the task is not allowed (internal error)");
         const all = { ...(this.#taskFields.get(taskId) as TaskFields), ...fields };
-        Object.assign(task, this.#readTask(all, fields));
+        Object.assign(task, this.#readTask(all, fields), STATUS && { open: STATUS === "2" });
         this.#taskFields.set(taskId, all);
         return { result: { task: this.#showTask(task) } };
       },
@@ -502,12 +502,6 @@ export class Bitrix24StandIn extends StandIn {
       const task = this.task(taskId);
       if (!task?.open) throw fault(400, "0", "Action on the task is not allowed");
       task.open = false;
-      return { result: { task: this.#showTask(task) } };
-    }),
-    "tasks.task.renew": method({ taskId: id }, ({ taskId }) => {
-      const task = this.task(taskId);
-      if (task?.open !== false) throw fault(400, "0", "Action on the task is not allowed");
-      task.open = true;
       return { result: { task: this.#showTask(task) } };
     }),
     "tasks.task.get": method({ taskId: id, select: z.array(z.string()) }, ({ taskId }) => {

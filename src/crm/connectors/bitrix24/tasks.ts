@@ -18,9 +18,10 @@ import { id, type Params, type Portal, phpMap, portalTime } from "./portal.js";
 export const ADD_TASK = "tasks.task.add";
 export const UPDATE_TASK = "tasks.task.update";
 
+const STATUSES = { open: "2", done: "5" } as const;
 const AWAITING_APPROVAL = "4";
-/** The others are completed, and declined. */
-const CLOSED = [AWAITING_APPROVAL, "5", "7"];
+const DECLINED = "7";
+const CLOSED = [AWAITING_APPROVAL, STATUSES.done, DECLINED];
 
 const storedTask = z
   .object({ id, status: id, xmlId: z.string().nullish(), description: z.string().nullish() })
@@ -123,22 +124,20 @@ export function taskMethods(portal: Portal): Methods<"Tasks"> {
     },
 
     async updateTasks(tasks) {
-      const reopened = tasks.filter(({ task, isOpen }) => task.status === "open" && !isOpen);
-      const done = tasks.filter(({ task, isOpen }) => task.status === "done" && isOpen);
-      const notRenewed = await failuresOf("tasks.task.renew", reopened);
-      const notEdited = await failuresOf(UPDATE_TASK, tasks, fieldsOf);
-      const notCompleted = await failuresOf("tasks.task.complete", done);
-      const errors = new Map([...notEdited, ...notRenewed, ...notCompleted]);
+      const notEdited = await failuresOf(UPDATE_TASK, tasks, changesOf);
+      const refused = tasks.filter((write) => notEdited.get(write) instanceof RefusedError);
+      // A user who may not edit a task may still be allowed to complete it.
+      const done = refused.filter(({ task, isOpen }) => task.status === "done" && isOpen);
+      const errors = new Map([...notEdited, ...(await failuresOf("tasks.task.complete", done))]);
 
       // One refusal serves for a task that is deleted, forbidden, or in that status already.
-      const refused = tasks.filter((write) => errors.get(write) instanceof RefusedError);
       const states = await resultsOf(refused, (some) => read(some.map(({ record }) => record.id)));
       return tasks.map((write) => {
         const state = states.get(write);
         if (state instanceof CrmError) return state;
         if (state === "deleted") return new GoneError("record", "it was deleted");
-        if (state !== write.task.status) return errors.get(write) ?? null;
-        return state === "open" ? (notEdited.get(write) ?? null) : null;
+        if (state === "done" && write.task.status === "done") return null;
+        return errors.get(write) ?? null;
       });
     },
   };
@@ -146,4 +145,12 @@ export function taskMethods(portal: Portal): Methods<"Tasks"> {
 
 function fieldsOf({ task, title, text, marker }: UnlinkedTask | TaskUpdate): Params {
   return { TITLE: title, DESCRIPTION: text, DEADLINE: portalTime(task.dueAt), XML_ID: marker };
+}
+
+/** The status goes with the text: an open task with a closed one's text passes for a reopened one. */
+function changesOf(write: TaskUpdate): Params {
+  const { status } = write.task;
+  // Otherwise a task that someone has begun would go back to "pending".
+  const isChanged = write.isOpen !== (status === "open");
+  return { ...fieldsOf(write), ...(isChanged && { STATUS: STATUSES[status] }) };
 }
