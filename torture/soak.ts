@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { Command } from "commander";
+import { Agent, setGlobalDispatcher } from "undici";
 import { ServiceProcess } from "../test/support/service.js";
 import { until } from "../test/support/wait.js";
 import { countItems, countJournal, flawsOf, rowOf } from "./count.js";
@@ -43,6 +44,9 @@ const { minutes, rate, seed } = new Command("soak")
   .option("--seed <text>", "of the traffic", "1")
   .parse()
   .opts<{ minutes: number; rate: number; seed: string }>();
+
+// Otherwise each stall of the machine adds idle connections, which would pass for leaked handles.
+setGlobalDispatcher(new Agent({ connections: 16 }));
 
 const random = new Random(seed);
 const size = Math.round((minutes * 60 * rate) / EVENTS_PER_CALL);
